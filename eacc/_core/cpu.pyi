@@ -1,0 +1,6 @@
+from contextlib import AbstractContextManager
+
+SUPPORTED: tuple[str, ...]
+
+def instruction_set() -> int: ...
+def using(name: str) -> AbstractContextManager[None]: ...

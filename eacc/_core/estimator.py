@@ -1,0 +1,88 @@
+"""What all the estimators share: validation of X, all-or-nothing updates and the stored format."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import validate_data
+
+from eacc._core.constraints import Constraints
+from eacc._core.notices import warn
+from eacc._core.types import DataLike, Floats, LabelsLike
+
+# Raise this whenever the stored attributes of any estimator change, and migrate the older formats
+# in `Clusterer.__setstate__`.
+FORMAT = 1
+
+
+class Clusterer(ClusterMixin, BaseEstimator):
+    """Base of the estimators.
+
+    Fitted attributes hold only arrays and plain values, and are replaced, never changed in place.
+    Anything else, and anything large that can be rebuilt from them, goes in the dictionary
+    ``_cache``, which is not pickled.
+    """
+
+    _cache: dict[str, Any]
+
+    def fit_predict(self, X: DataLike, y: LabelsLike = None, **constraints: Any) -> np.ndarray:
+        """Call `fit` with the same arguments, and return ``labels_``."""
+        return self.fit(X, y, **constraints).labels_
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "labels_")
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {name: value for name, value in vars(self).items() if name != "_cache"}
+        return state | {"_format": FORMAT}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state["_format"] > FORMAT:
+            raise ValueError(
+                f"This {type(self).__name__} was stored in format {state['_format']}, and this "
+                f"release reads formats up to {FORMAT}. Upgrade eacc-cnbc."
+            )
+        vars(self).update(state, _cache={})
+        del self._format
+
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        """Put every attribute back if the block fails or is interrupted."""
+        before = vars(self).copy()
+        try:
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    def _check_features(self, X: DataLike, *, reset: bool) -> Floats:
+        """Validate dense features. When fitting (``reset``), the result is a private copy."""
+        if sparse.issparse(X):
+            raise TypeError(
+                f"{type(self).__name__} needs dense features, but X is sparse. Reduce it first "
+                "with sklearn.decomposition.TruncatedSVD, or call X.toarray() if that fits."
+            )
+        with np.errstate(over="ignore", invalid="ignore"):  # the finiteness test sums X first
+            return validate_data(
+                self,
+                X,
+                reset=reset,
+                copy=reset,
+                dtype=np.float64,
+                order="C",
+                ensure_min_samples=2 if reset else 1,
+            )
+
+
+def warn_if_y_is_partial(y: LabelsLike, constraints: Constraints) -> None:
+    """Catch known labels passed as ``y``, which is ignored."""
+    if y is None or constraints:
+        return
+    if not {-1, "-1", "-1.0"}.isdisjoint(np.asarray(y).ravel().tolist()):
+        warn(
+            "y is ignored, but it holds -1 as if some labels were unknown. "
+            "To use known labels, pass them as partial_labels=."
+        )

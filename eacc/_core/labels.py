@@ -1,0 +1,74 @@
+"""Reading labels as users hold them, and numbering clusters."""
+
+from collections.abc import Hashable, Mapping, Set
+from numbers import Real
+
+import numpy as np
+
+from eacc._core.types import Array, Indices, LabelsLike
+
+# The texts are what NumPy makes of -1 and NaN in a list that also holds strings.
+_UNKNOWN_TEXT = ("", "-1", "-1.0", "nan")
+_UNKNOWN = frozenset([-1, None, *_UNKNOWN_TEXT, *(text.encode() for text in _UNKNOWN_TEXT)])
+
+
+def factorize(labels: LabelsLike, name: str) -> tuple[Indices, list[Hashable]]:
+    """Number the distinct labels in order of first row; return the numbers and the labels."""
+    if isinstance(labels, str | bytes | Mapping | Set) or not np.iterable(labels):
+        raise TypeError(f"{name} must hold one label for each row; got {type(labels).__name__}.")
+    shape = getattr(labels, "shape", ())
+    if len(shape) > 1:
+        if shape[1:] != (1,):
+            raise ValueError(f"{name} must hold one label for each row; got shape {shape}.")
+        labels = np.asanyarray(labels).reshape(-1)
+    if type(labels) is np.ndarray and labels.dtype.kind in "biuf":
+        distinct, codes = np.unique(labels, return_inverse=True)
+        numbers = number_by_first_row(codes)
+        return numbers, distinct[codes[first_rows(numbers)]].tolist()
+    if isinstance(labels, np.ndarray) and labels.dtype.kind not in "mM":
+        labels = labels.tolist()  # Python's own scalars, and None where a mask hides a value
+    seen: dict[Hashable, int] = {}
+    try:
+        numbered = [seen.setdefault(label, len(seen)) for label in labels]
+    except TypeError as error:
+        raise TypeError(f"{name} must hold one hashable label for each row: {error}.") from error
+    return np.array(numbered, dtype=np.intp), list(seen)
+
+
+def drop_unknown(codes: Indices, distinct: list[Hashable]) -> tuple[Indices, list[Hashable]]:
+    """Renumber the result of `factorize`, with -1 for every way of writing "unknown"."""
+    known = [not _is_unknown(label) for label in distinct]
+    return _keep(codes, known), [label for label, keep in zip(distinct, known, strict=True) if keep]
+
+
+def read_clusters(labels: LabelsLike, name: str) -> Indices:
+    """Number a clustering from 0, with -1 for noise: any negative or missing label."""
+    codes, distinct = drop_unknown(*factorize(labels, name))
+    return _keep(codes, [not (isinstance(label, Real) and label < 0) for label in distinct])
+
+
+def number_by_first_row(labels: Array) -> Indices:
+    """Renumber small integers from 0 in order of first row. Negative ones become -1."""
+    labels = np.maximum(labels, -1, dtype=np.intp)
+    rows = first_rows(labels)
+    present = np.flatnonzero(rows < len(labels))
+    numbers = np.full(len(rows) + 1, -1, dtype=np.intp)
+    numbers[present[np.argsort(rows[present])]] = np.arange(len(present))
+    return numbers[labels]
+
+
+def first_rows(labels: Array) -> Indices:
+    """The first row with each label from 0 up, or ``len(labels)`` if there is none. Skips -1."""
+    rows = np.full(labels.max(initial=-1) + 2, len(labels), dtype=np.intp)
+    np.minimum.at(rows, labels, np.arange(len(labels)))
+    return rows[:-1]
+
+
+def _is_unknown(label: Hashable) -> bool:
+    same = label == label  # NaN and NaT answer False, and pandas.NA answers NA
+    return not (isinstance(same, bool | np.bool_) and same) or label in _UNKNOWN
+
+
+def _keep(codes: Indices, kept: list[bool]) -> Indices:
+    """Renumber the kept codes in order, and turn the others into -1."""
+    return np.append(np.where(kept, np.cumsum(kept, dtype=np.intp) - 1, -1), -1)[codes]

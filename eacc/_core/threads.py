@@ -1,0 +1,31 @@
+"""Threads for ``nogil`` kernels.
+
+The pool lives for one call: a global pool, like OpenMP, hangs in a child forked after its use.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from joblib import effective_n_jobs
+
+T = TypeVar("T")
+
+
+def map_blocks(
+    work: Callable[[int, int], T], n_items: int, block_size: int, n_jobs: int | None
+) -> list[T]:
+    """Call ``work(start, stop)`` on consecutive blocks of ``range(n_items)``; return the results.
+
+    The blocks do not depend on ``n_jobs``. Ctrl-C waits for the running ones, so keep them short.
+    """
+    starts = range(0, n_items, block_size)
+    stops = [min(start + block_size, n_items) for start in starts]
+    n_threads = min(effective_n_jobs(n_jobs), len(starts))
+    if n_threads <= 1:
+        return list(map(work, starts, stops))
+    pool = ThreadPoolExecutor(n_threads)
+    try:
+        return list(pool.map(work, starts, stops))
+    finally:
+        pool.shutdown(cancel_futures=True)
