@@ -1,0 +1,3 @@
+from eacc._core.types import Array, Indices
+
+def number_distinct(rows: Array) -> Indices: ...

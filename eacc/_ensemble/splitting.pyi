@@ -1,0 +1,3 @@
+from eacc._core.types import Floats, Indices
+
+def tree_order(X: Floats, oblique: bool) -> Indices: ...
