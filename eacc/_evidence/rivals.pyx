@@ -1,0 +1,57 @@
+"""The kernel of Equation 4."""
+
+import numpy as np
+
+from eacc._core.signals cimport poll
+from eacc._evidence.graph cimport Graph, Row, value_at
+
+
+def own_less_rival(
+    Graph similarity,
+    const Py_ssize_t[::1] starts,
+    const Py_ssize_t[::1] clusters,
+    const double[::1] sizes,
+    const double[::1] cluster_sizes,
+):
+    """The confidence of each share: ``sizes[s]`` rows of one node that lie in ``clusters[s]``.
+
+    The shares of a node run from ``starts[node]`` to ``starts[node + 1]``.
+    """
+    cdef double[::1] result = np.empty(clusters.shape[0])
+    cdef double[::1] sums = np.zeros(cluster_sizes.shape[0])
+    cdef Py_ssize_t[::1] reached = np.empty(cluster_sizes.shape[0], dtype=np.intp)
+    cdef Py_ssize_t node, k, share, cluster, n_reached, best_cluster, work = 0
+    cdef double value, itself, mean, best, second
+    cdef Row row
+    with nogil:
+        for node in range(similarity.size):
+            row = similarity.row(node)
+            itself, n_reached = 0, 0
+            for k in range(row.length):
+                value = value_at(row, k)
+                if value == 0:
+                    continue
+                if row.columns[k] == node:
+                    itself += value
+                for share in range(starts[row.columns[k]], starts[row.columns[k] + 1]):
+                    cluster = clusters[share]
+                    if sums[cluster] == 0:
+                        reached[n_reached] = cluster
+                        n_reached += 1
+                    sums[cluster] += value * sizes[share]
+
+            best, second, best_cluster = 0, 0, -1
+            for k in range(n_reached):
+                mean = sums[reached[k]] / cluster_sizes[reached[k]]
+                second = max(second, min(mean, best))
+                if mean > best:
+                    best, best_cluster = mean, reached[k]
+
+            for share in range(starts[node], starts[node + 1]):
+                cluster = clusters[share]
+                mean = (sums[cluster] - itself) / max(cluster_sizes[cluster] - 1, 1)
+                result[share] = mean - (second if cluster == best_cluster else best)
+            for k in range(n_reached):
+                sums[reached[k]] = 0
+            poll(&work, row.length)
+    return np.asarray(result)

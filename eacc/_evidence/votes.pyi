@@ -1,0 +1,14 @@
+from eacc._core.types import Array, Indices
+
+BLOCK: int
+
+class Ballots:
+    n_rows: int
+    n_blocks: int
+    def __init__(self, pieces: list[Array], n_rows: int) -> None: ...
+
+def split_into_pieces(labels: Array, rows: Indices) -> Array: ...
+def count_sparse(
+    ballots: Ballots, start: int, stop: int, votes: Array
+) -> tuple[Array, Array, Array]: ...
+def count_dense(ballots: Ballots, start: int, stop: int, votes: Array, matrix: Array) -> None: ...

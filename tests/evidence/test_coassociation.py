@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+from oracles.evidence import naive_coassociation, naive_confidence, random_partitions
+from scipy import sparse
+
+from eacc import confidence
+from eacc._evidence import accumulate, coassociation
+
+
+def evidence_of(table, order=None, n_jobs=None):
+    order = np.arange(len(table)) if order is None else order
+    return accumulate(np.ascontiguousarray(table.T, dtype=np.int32), order, n_jobs)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_counts_and_confidence_match_the_definitions(seed):
+    rng = np.random.default_rng(seed)
+    n_rows = rng.choice([2, 31, 32, 33, 150])
+    table = random_partitions(
+        rng,
+        n_rows,
+        n_partitions=rng.choice([1, 7, 255, 256]),
+        n_clusters=rng.choice([1, 3, 200]),
+        missing=rng.choice([0, 0.3, 1], p=[0.5, 0.4, 0.1]),
+        repeats=rng.choice([0, 0.5]),
+    )
+    evidence = evidence_of(table, rng.permutation(n_rows))
+    expected = naive_coassociation(table)
+    shares = evidence.to_csr()
+    np.testing.assert_array_equal(shares.toarray(), expected)
+    assert shares.nnz == np.count_nonzero(expected)
+    assert evidence.counts.size == len(np.unique(table, axis=0))
+
+    labels = rng.integers(rng.choice([1, 3, n_rows]), size=n_rows)
+    wanted = naive_confidence(expected, labels)
+    np.testing.assert_allclose(evidence.confidence(labels), wanted, atol=1e-12)
+    for matrix in (expected, shares, sparse.coo_matrix(expected)):
+        np.testing.assert_allclose(confidence(matrix, labels), wanted, atol=1e-12)
+
+
+@pytest.mark.parametrize(("n_clusters", "dense"), [(3, True), (300, False)])
+def test_both_representations_over_many_tasks_and_threads(monkeypatch, n_clusters, dense):
+    monkeypatch.setattr(coassociation, "_ENTRIES_PER_TASK", 1)
+    table = random_partitions(np.random.default_rng(0), 1500, 20, n_clusters, missing=0.2)
+    evidence = evidence_of(table, n_jobs=2)
+    assert evidence.counts.dense == dense
+    np.testing.assert_array_equal(evidence.to_csr().toarray(), naive_coassociation(table))
+
+
+def test_counts_beyond_sixteen_bits():
+    table = np.zeros((3, 66_000), dtype=int)
+    table[2, :33_000] = 1
+    assert evidence_of(table).to_csr().toarray()[0].tolist() == [1, 1, 0.5]
+
+
+def test_rows_with_colliding_hashes_stay_apart(monkeypatch):
+    monkeypatch.setattr(coassociation, "hash_rows", lambda _, start, stop: np.zeros(stop - start))
+    table = random_partitions(np.random.default_rng(0), 40, 5, 4, repeats=0.3)
+    np.testing.assert_array_equal(evidence_of(table).to_csr().toarray(), naive_coassociation(table))
+
+
+def test_confidence_counts_each_noise_row_as_a_cluster():
+    shares = naive_coassociation(random_partitions(np.random.default_rng(0), 6, 9, 2))
+    expected = naive_confidence(shares, np.array([0, 0, 2, 3, 1, 1]))
+    np.testing.assert_allclose(confidence(shares, ["a", "a", -1, None, "b", "b"]), expected)
+
+
+@pytest.mark.parametrize(
+    ("matrix", "message"),
+    [(np.eye(3), r"\(2, 2\).*\(3, 3\)"), (-np.eye(2), "Negative"), (np.eye(2) * np.nan, "NaN")],
+)
+def test_confidence_refuses_bad_matrices(matrix, message):
+    with pytest.raises(ValueError, match=message):
+        confidence(matrix, [0, 1])
