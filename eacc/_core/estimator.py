@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from eacc._core.constraints import Constraints
 from eacc._core.notices import warn
@@ -27,6 +27,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
     """
 
     _cache: dict[str, Any]
+    _needs_fit: ClassVar[tuple[str, ...]] = ()  # the parameters that `recluster` cannot honour
 
     def fit_predict(self, X: DataLike, y: LabelsLike = None, **constraints: Any) -> np.ndarray:
         """Call `fit` with the same arguments, and return ``labels_``."""
@@ -58,6 +59,28 @@ class Clusterer(ClusterMixin, BaseEstimator):
             self.__dict__ = before
             raise
 
+    def _start_fit(self) -> None:
+        self._validate_params()
+        self._cache = {}
+        self._fitted_with = self._settings()
+
+    def _start_recluster(self) -> None:
+        check_is_fitted(self)
+        self._validate_params()
+        now = self._settings()
+        if changed := [name for name, value in self._fitted_with.items() if now[name] != value]:
+            warn(f"recluster ignores the change to {' and '.join(changed)}; call fit to apply it.")
+
+    def _settings(self) -> dict[str, Any]:
+        """The parameters in ``_needs_fit`` as plain values, with None for any object."""
+
+        def plain(value: Any) -> Any:
+            if isinstance(value, list | tuple | np.ndarray):
+                return [plain(item) for item in value]
+            return np.asarray(value).item() if np.isscalar(value) else None
+
+        return {name: plain(getattr(self, name)) for name in self._needs_fit}
+
     def _check_features(self, X: DataLike, *, reset: bool) -> Floats:
         """Validate dense features. When fitting (``reset``), the result is a private copy."""
         if sparse.issparse(X):
@@ -86,3 +109,8 @@ def warn_if_y_is_partial(y: LabelsLike, constraints: Constraints) -> None:
             "y is ignored, but it holds -1 as if some labels were unknown. "
             "To use known labels, pass them as partial_labels=."
         )
+
+
+def warn_if_too_many_classes(constraints: Constraints, n_clusters: int) -> None:
+    if (n_classes := len(constraints.class_names)) > n_clusters:
+        warn(f"partial_labels has {n_classes} classes, more than n_clusters={n_clusters}.")

@@ -1,6 +1,6 @@
 from scipy import sparse
 
-from eacc._core.types import Array
+from eacc._core.types import Array, Floats
 
 class Graph:
     size: int
@@ -11,4 +11,5 @@ class Graph:
     def __init__(self, starts: Array, columns: Array, values: Array) -> None: ...
     @staticmethod
     def of(matrix: Array | sparse.csr_array) -> Graph: ...
+    def diagonal(self) -> Floats: ...
     def to_csr(self) -> sparse.csr_array: ...

@@ -30,6 +30,19 @@ cdef class Graph:
         size = len(matrix)
         return Graph(np.arange(size + 1) * size, np.arange(size), matrix.reshape(-1))
 
+    def diagonal(self):
+        """The entries of the diagonal as floats, 0 where absent."""
+        cdef double[::1] result = np.zeros(self.size)
+        cdef Py_ssize_t node, k
+        cdef Row row
+        for node in range(self.size):
+            row = self.row(node)
+            for k in range(node if self.dense else 0, row.length):
+                if row.columns[k] == node:
+                    result[node] = value_at(row, k)
+                    break
+        return np.asarray(result)
+
     def to_csr(self):
         """The same matrix for SciPy."""
         shape = self.size, self.size

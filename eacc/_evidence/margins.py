@@ -8,6 +8,7 @@ from eacc._core.labels import read_clusters
 from eacc._core.types import DataLike, Floats, Indices, LabelsLike
 from eacc._evidence.graph import Graph
 from eacc._evidence.rivals import own_less_rival
+from eacc._evidence.shares import find_shares
 
 
 def confidence(coassociation: DataLike, labels: LabelsLike) -> Floats:
@@ -59,12 +60,6 @@ def confidence(coassociation: DataLike, labels: LabelsLike) -> Floats:
 
 
 def margins(similarity: Graph, node_of_row: Indices, labels: Indices) -> Floats:
-    """Equation 4 where several rows may share a node. A *share* is a node's rows in one cluster."""
-    cluster_sizes = np.bincount(labels).astype(np.float64)
-    shares, share_of_row, share_sizes = np.unique(
-        node_of_row * len(cluster_sizes) + labels, return_inverse=True, return_counts=True
-    )
-    nodes, clusters = np.divmod(shares, len(cluster_sizes))
-    starts = np.searchsorted(nodes, np.arange(similarity.size + 1))
-    sizes = share_sizes.astype(np.float64)
-    return own_less_rival(similarity, starts, clusters, sizes, cluster_sizes)[share_of_row]
+    """Equation 4 where several rows may share a node."""
+    shares = find_shares(node_of_row, labels)
+    return own_less_rival(similarity, shares)[shares.of_row]

@@ -1,6 +1,5 @@
-from eacc._core.types import Floats, Indices
+from eacc._core.types import Floats
 from eacc._evidence.graph import Graph
+from eacc._evidence.shares import Shares
 
-def own_less_rival(
-    similarity: Graph, starts: Indices, clusters: Indices, sizes: Floats, cluster_sizes: Floats
-) -> Floats: ...
+def own_less_rival(similarity: Graph, shares: Shares) -> Floats: ...

@@ -6,17 +6,11 @@ from eacc._core.signals cimport poll
 from eacc._evidence.graph cimport Graph, Row, value_at
 
 
-def own_less_rival(
-    Graph similarity,
-    const Py_ssize_t[::1] starts,
-    const Py_ssize_t[::1] clusters,
-    const double[::1] sizes,
-    const double[::1] cluster_sizes,
-):
-    """The confidence of each share: ``sizes[s]`` rows of one node that lie in ``clusters[s]``.
-
-    The shares of a node run from ``starts[node]`` to ``starts[node + 1]``.
-    """
+def own_less_rival(Graph similarity, shares):
+    """The confidence of the rows in each of the `Shares`."""
+    cdef const Py_ssize_t[::1] starts = shares.starts, clusters = shares.clusters
+    cdef const double[::1] sizes = shares.sizes
+    cdef const double[::1] cluster_sizes = np.bincount(shares.clusters, shares.sizes)
     cdef double[::1] result = np.empty(clusters.shape[0])
     cdef double[::1] sums = np.zeros(cluster_sizes.shape[0])
     cdef Py_ssize_t[::1] reached = np.empty(cluster_sizes.shape[0], dtype=np.intp)

@@ -1,0 +1,7 @@
+from eacc._core.types import Floats, Indices
+from eacc._evidence.graph import Graph
+from eacc._evidence.shares import Shares
+
+class Adjacency:
+    def __init__(self, graph: Graph, shares: Shares, extra: Graph) -> None: ...
+    def remaining(self) -> tuple[Indices, Floats]: ...

@@ -1,0 +1,207 @@
+"""Summed similarities between clusters of a sparse graph, as the clusters merge.
+
+A merge only concatenates. A cluster's sums are added up when they are asked for, from its rows
+of the graph and from *summaries* of earlier answers. An answer is kept as a summary only when it
+is much shorter than the rows behind it, so the graph is never copied.
+"""
+
+import numpy as np
+
+cimport cython
+from libc.stdint cimport int32_t, int64_t
+from libc.stdlib cimport calloc, free, malloc
+
+from eacc._evidence.graph cimport Graph, Row, value_at
+
+cdef enum:
+    SHRINKAGE = 3  # entries of the graph that one entry of a summary must replace
+
+
+@cython.final
+cdef class Adjacency:
+    """The clusters that `Shares` make of a graph of similarities between single rows.
+
+    ``extra`` is a symmetric `Graph` over the clusters, whose entries add to their sums.
+    """
+
+    def __init__(self, Graph graph, shares, Graph extra):
+        cdef Py_ssize_t share, cluster, k
+        cdef Row row
+        n_shares = len(shares.nodes)
+        self.graph, self.starts, self.nodes = graph, shares.starts, shares.nodes
+        self.shares = np.rec.fromarrays([shares.clusters, shares.sizes], dtype="i4,i4")
+        self.sizes = np.bincount(shares.clusters, shares.sizes)
+        self.summaries = <Summary **>calloc(extra.size, sizeof(Summary *))
+        if not self.summaries:
+            raise MemoryError("No memory is left for average link.")
+        self.n_clusters = extra.size
+        self.neighbours = np.empty(self.n_clusters + 1, dtype=np.int32)
+        self.sums = np.empty(self.n_clusters)
+        self.totals = np.zeros(self.n_clusters, dtype="f8,i8")
+
+        self.member = np.full(self.n_clusters, -1, dtype=np.int32)
+        self.next_member = np.arange(n_shares, dtype=np.int32)
+        for share in range(n_shares):
+            splice(&self.member[self.shares[share].cluster], share, &self.next_member[0])
+        self.unread, self.next_unread = np.array(self.member), np.array(self.next_member)
+
+        for cluster in range(self.n_clusters):
+            row = extra.row(cluster)
+            self.n_neighbours = row.length
+            for k in range(row.length):
+                self.neighbours[k], self.sums[k] = row.columns[k], value_at(row, k)
+            self._summarise(cluster)
+
+    def __dealloc__(self):
+        for cluster in range(self.n_clusters):
+            self._forget(cluster)
+        free(self.summaries)
+
+    def remaining(self):
+        """The pairs of adjacent clusters that are left, and their sums."""
+        cdef Py_ssize_t cluster, k
+        pairs, sums = [], []
+        for cluster in range(self.n_clusters):
+            if self.sizes[cluster]:
+                self.gather(cluster)
+                for k in range(self.n_neighbours):
+                    if cluster < self.neighbours[k]:
+                        pairs += cluster, self.neighbours[k]
+                        sums.append(self.sums[k])
+        return np.array(pairs, dtype=np.intp).reshape(-1, 2), np.array(sums)
+
+    cdef int gather(self, Py_ssize_t cluster) except -1 nogil:
+        """Fill ``neighbours`` and ``sums``. A sum that has cancelled to 0 is listed too."""
+        cdef Py_ssize_t k, from_summaries, from_graph = 0, share = self.unread[cluster]
+        cdef Total *total
+        self.visit += 1
+        self.n_neighbours = 0
+        self.totals[cluster].visit = self.visit  # so that it is not listed
+        from_summaries = self._read_summaries(cluster)
+        while share >= 0:
+            from_graph += self._read_graph(share)
+            share = self.next_unread[share]
+            if share == self.unread[cluster]:
+                break
+        self.totals[cluster].sum = 0
+        for k in range(self.n_neighbours):
+            total = &self.totals[self.neighbours[k]]
+            self.sums[k], total.sum = total.sum, 0
+
+        self.n_steps = from_summaries + from_graph
+        if self.n_neighbours < from_summaries + from_graph // SHRINKAGE:
+            self._forget(cluster)
+            self.unread[cluster] = -1
+            self._summarise(cluster)
+        return 0
+
+    cdef Py_ssize_t merge(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+        """Merge two clusters, and return the one whose number lives on."""
+        cdef Py_ssize_t share
+        cdef Summary **tail
+        if self.sizes[a] < self.sizes[b]:
+            a, b = b, a
+        self.sizes[a] += self.sizes[b]
+        self.sizes[b] = 0
+        share = self.member[b]
+        while self.shares[share].cluster == b:
+            self.shares[share].cluster = a
+            share = self.next_member[share]
+        splice(&self.member[a], self.member[b], &self.next_member[0])
+        splice(&self.unread[a], self.unread[b], &self.next_unread[0])
+
+        tail = &self.summaries[b]
+        while tail[0]:
+            tail = &tail[0].next
+        tail[0] = self.summaries[a]
+        self.summaries[a], self.summaries[b] = self.summaries[b], NULL
+        return a
+
+    cdef Py_ssize_t _read_graph(self, Py_ssize_t share) noexcept nogil:
+        """Add up one share's row of the graph, and return the number of terms."""
+        cdef Row row = self.graph.row(self.nodes[share])
+        cdef const Py_ssize_t *starts = &self.starts[0]
+        cdef const Share *shares = &self.shares[0]
+        cdef Total *totals = &self.totals[0]
+        cdef int32_t *end = &self.neighbours[self.n_neighbours]
+        cdef int64_t visit = self.visit
+        cdef Py_ssize_t k, other, n_terms = 0
+        cdef double value, size = shares[share].size
+        for k in range(row.length):
+            value = value_at(row, k) * size
+            if value == 0:
+                continue
+            for other in range(starts[row.columns[k]], starts[row.columns[k] + 1]):
+                end = add(totals, shares[other].cluster, value * shares[other].size, visit, end)
+                n_terms += 1
+        self.n_neighbours = end - &self.neighbours[0]
+        return n_terms
+
+    cdef Py_ssize_t _read_summaries(self, Py_ssize_t cluster) noexcept nogil:
+        """Add up a cluster's summaries, and return the number of terms."""
+        cdef Summary *summary = self.summaries[cluster]
+        cdef const Share *shares = &self.shares[0]
+        cdef Total *totals = &self.totals[0]
+        cdef int32_t *end = &self.neighbours[self.n_neighbours]
+        cdef int64_t visit = self.visit
+        cdef Py_ssize_t k, n_terms = 0
+        while summary:
+            for k in range(summary.length):
+                end = add(
+                    totals, shares[shares_of(summary)[k]].cluster, sums_of(summary)[k], visit, end
+                )
+            n_terms += summary.length
+            summary = summary.next
+        self.n_neighbours = end - &self.neighbours[0]
+        return n_terms
+
+    cdef int _summarise(self, Py_ssize_t cluster) except -1 nogil:
+        """Keep ``neighbours`` and ``sums``. A share names each cluster, and follows its merges."""
+        cdef Py_ssize_t k, length = self.n_neighbours
+        cdef Summary *summary
+        if length == 0:
+            return 0
+        summary = <Summary *>malloc(sizeof(Summary) + length * (sizeof(double) + sizeof(int32_t)))
+        if not summary:
+            with gil:
+                raise MemoryError("No memory is left for average link. Use fewer rows.")
+        summary[0] = Summary(NULL, length)
+        for k in range(length):
+            sums_of(summary)[k] = self.sums[k]
+            shares_of(summary)[k] = self.member[self.neighbours[k]]
+        self.summaries[cluster] = summary
+        return 0
+
+    cdef void _forget(self, Py_ssize_t cluster) noexcept nogil:
+        cdef Summary *summary
+        while self.summaries[cluster]:
+            summary = self.summaries[cluster]
+            self.summaries[cluster] = summary.next
+            free(summary)
+
+
+cdef inline int32_t *add(
+    Total *totals, int32_t cluster, double value, int64_t visit, int32_t *end
+) noexcept nogil:
+    """Add to a cluster's total, and move the end of the list past it if it is new."""
+    end[0] = cluster
+    end += totals[cluster].visit != visit
+    totals[cluster].visit = visit
+    totals[cluster].sum += value
+    return end
+
+
+cdef inline void splice(int32_t *ring, int32_t other, int32_t *following) noexcept nogil:
+    """Join the ring that holds ``other`` to the one that holds ``ring[0]``; -1 is an empty ring."""
+    if ring[0] < 0:
+        ring[0] = other
+    elif other >= 0:
+        following[ring[0]], following[other] = following[other], following[ring[0]]
+
+
+cdef inline double *sums_of(Summary *summary) noexcept nogil:
+    return <double *>(summary + 1)
+
+
+cdef inline int32_t *shares_of(Summary *summary) noexcept nogil:
+    return <int32_t *>(sums_of(summary) + summary.length)

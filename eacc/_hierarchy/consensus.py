@@ -1,0 +1,102 @@
+"""The consensus of a co-association under constraints."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eacc._core.types import Floats, Indices
+from eacc._ensemble.leaves import distinct_rows
+from eacc._evidence import Evidence
+from eacc._evidence.shares import find_shares
+from eacc._hierarchy import sparse
+from eacc._hierarchy.condensed import least_distances
+from eacc._hierarchy.dense import merge_allowed, require_condensed
+from eacc._hierarchy.forest import Forest
+from eacc._hierarchy.rules import Rules
+from eacc._hierarchy.shortcuts import propagate
+from eacc._hierarchy.ties import break_ties, soft_barriers
+
+_ADVICE = "Complete link needs it; linkage='average' and 'single' do not."
+
+
+@dataclass(frozen=True)
+class Consensus:
+    """A dendrogram, and the numbers of clusters at which its nature changes."""
+
+    linkage_matrix: Floats
+    most: int  # any more would break a hard must-link
+    fewest: int  # any fewer would break a hard cannot-link
+    before_ties: int  # where the evidence runs out
+    after_ties: int
+
+
+def consensus(evidence: Evidence, rules: Rules, penalty: float, X: Floats | None) -> Consensus:
+    """Merge on ``1 - co-association``. The features, if any, decide ties at distance 1."""
+    n_partitions, nodes = evidence.n_partitions, evidence.node_of_row
+    similarity = sparse.Similarity(evidence.counts, nodes, n_partitions, n_partitions)
+    constraints = rules.constraints
+    forest = Forest(np.argsort(nodes, kind="stable"))
+    if rules.groups:
+        forest.merge_groups(rules.groups)
+    most = forest.n_clusters
+    hubs = forest.leaders[forest.sizes > 1]
+    _merge_twins(forest, evidence, rules, penalty)
+
+    barriers = rules.barriers
+    if not rules.groups:
+        penalty = rules.check_penalty(penalty, scale=2 * n_partitions * forest.n_rows**2)
+        leftovers = sparse.soft_average(forest, similarity, constraints, penalty)
+        barriers = soft_barriers(forest, similarity, constraints.classes, leftovers)
+    elif rules.method == "single":
+        sparse.single(forest, similarity, barriers)
+    elif rules.method == "average":
+        sparse.hard_average(forest, similarity, barriers)
+    else:
+        _complete(forest, evidence, rules, forest.cluster_of_row[hubs])
+        sparse.hard_average(forest, similarity, barriers, height=1)
+
+    before_ties = forest.n_clusters
+    break_ties(forest, barriers, X, height=1)
+    after_ties = forest.n_clusters
+    if not rules.groups:
+        sparse.finish_soft_average(forest, similarity, constraints.classes, leftovers, penalty)
+    fewest = forest.n_clusters
+    return Consensus(forest.linkage_matrix(), most, fewest, before_ties, after_ties)
+
+
+def require_complete_link(X: Floats, rules: Rules) -> None:
+    """Refuse complete link before a fine ensemble, which tells most distinct rows apart."""
+    n_groups = len(rules.groups.classes) if rules.groups else len(X)
+    require_condensed(min(len(distinct_rows(X)[0]), n_groups), _ADVICE)
+
+
+def _merge_twins(forest: Forest, evidence: Evidence, rules: Rules, penalty: float) -> None:
+    """Merge the rows of one node and class, so that duplicates do not cost quadratic time.
+
+    Nothing is closer to such a row than its twins, unless a must-link draws it away or a
+    cannot-link lies between them.
+    """
+    constraints, nodes = rules.constraints, evidence.node_of_row
+    own_votes = evidence.counts.diagonal()[nodes]
+    labelled = constraints.classes >= 0
+    excepted = (own_votes == 0) | (labelled & bool(rules.groups))
+    excepted[constraints.must_link] = True
+    first, second = nodes[constraints.cannot_link].T
+    excepted[constraints.cannot_link[first == second]] = True
+
+    twins = find_shares(nodes, constraints.classes + 1).of_row
+    n_partitions = evidence.n_partitions
+    heights = (n_partitions - own_votes) / n_partitions - np.where(labelled, penalty, 0)
+    forest.merge_alike(np.where(excepted, -1, twins)[forest.leaders], heights[forest.leaders])
+
+
+def _complete(forest: Forest, evidence: Evidence, rules: Rules, hubs: Indices) -> None:
+    """Make the merges of complete link below distance 1, in whole votes so that ties are exact."""
+    require_condensed(forest.n_clusters, _ADVICE, len(hubs))
+    shares = find_shares(evidence.node_of_row, forest.cluster_of_row)
+    distances = least_distances(evidence.counts, shares, evidence.n_partitions)
+    propagate(distances, forest.n_clusters, hubs)
+    pairs, votes = merge_allowed(
+        forest, distances, "complete", rules.barriers, ceiling=evidence.n_partitions
+    )
+    forest.merge(pairs, votes / evidence.n_partitions)

@@ -1,0 +1,9 @@
+from scipy.sparse import csr_array
+
+from eacc._core.types import Floats
+from eacc._hierarchy.adjacency import Adjacency
+
+class LabelTerm:
+    def __init__(
+        self, adjacency: Adjacency, histograms: csr_array, labelled: Floats, penalty: float
+    ) -> None: ...

@@ -1,0 +1,3 @@
+from eacc._core.types import Floats, Indices
+
+def linkage_matrix(pairs: Indices, heights: Floats) -> Floats: ...

@@ -1,0 +1,44 @@
+"""A linkage method together with the constraints that it works under."""
+
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from eacc._core.constraints import Constraints, check_constraints
+from eacc._core.groups import Groups, must_link_groups
+from eacc._hierarchy.barriers import Barriers
+
+METHOD = StrOptions({"average", "single", "complete"})
+PENALTY = Interval(Real, 0, np.inf, closed="both")
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Checked before any distance is computed, so that a contradiction is reported at once."""
+
+    method: str
+    given: Constraints
+    constraints: Constraints  # those in force: none at a penalty of 0
+    groups: Groups | None  # None where the constraints are soft
+
+    @property
+    def barriers(self) -> Barriers:
+        return Barriers(self.constraints.classes, self.constraints.cannot_link)
+
+    def check_penalty(self, penalty: float, scale: float) -> float:
+        """Refuse a soft penalty that would overflow in sums of ``scale`` times its size."""
+        weights = np.concatenate([self.constraints.must_weights, self.constraints.cannot_weights])
+        if self.constraints and float(penalty) * float(weights.max(initial=1)) * scale == np.inf:
+            raise ValueError(
+                f"penalty={penalty:g}, times the weights, is too large to add up in floating "
+                "point. For constraints that are never broken, use penalty=np.inf."
+            )
+        return float(penalty)
+
+
+def make_rules(method: str, penalty: float | None, given: Constraints) -> Rules:
+    if method != "average" or penalty == np.inf:
+        return Rules(method, given, given, must_link_groups(given))
+    return Rules(method, given, check_constraints(given.n_samples) if penalty == 0 else given, None)

@@ -1,0 +1,3 @@
+from eacc._core.types import Floats, Indices
+
+def propagate(distances: Floats, n: int, hubs: Indices) -> None: ...

@@ -1,0 +1,119 @@
+"""Every merge of every kernel, replayed against the definitions."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+from oracles.evidence import naive_coassociation, random_partitions
+from oracles.hierarchy import random_constraints, replay
+from scipy import sparse
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import pdist, squareform
+
+from eacc import cut, linkage
+from eacc._core.constraints import check_constraints
+from eacc._evidence import accumulate
+from eacc._hierarchy import consensus, dense, make_rules
+
+SETTINGS = [
+    ("average", 0.0),
+    ("average", 0.25),
+    ("average", 1.0),
+    ("average", np.inf),
+    ("single", 1.0),
+    ("complete", 1.0),
+]
+SEEDS = range(30)
+
+
+def draw(seed, method, penalty):
+    rng = np.random.default_rng(seed)
+    n = int(rng.choice([2, 3, 7, 15, 15, 28]))
+    return rng, n, random_constraints(rng, n, hard=method != "average" or penalty == np.inf)
+
+
+def random_distances(rng, n):
+    """Euclidean, on a grid with ties and identical rows, or not a metric at all."""
+    return [
+        pdist(rng.random((n, 2))),
+        pdist(rng.integers(3, size=(n, 2)), "cityblock"),
+        rng.random(n * (n - 1) // 2) ** 3,
+    ][rng.integers(3)]
+
+
+@pytest.mark.parametrize("budget", [2, 0.02], ids=["queue", "chains"])
+@pytest.mark.parametrize(("method", "penalty"), SETTINGS)
+def test_dense(monkeypatch, method, penalty, budget):
+    monkeypatch.setattr(dense, "agglomerate", partial(dense.agglomerate, budget=budget))
+    for seed in SEEDS:
+        rng, n, constraints = draw(seed, method, penalty)
+        square = squareform(random_distances(rng, n))
+        y = square if seed % 2 else squareform(square)
+        y.flags.writeable = False
+        Z = linkage(y, method, "precomputed", penalty=penalty, **constraints)
+        replay(Z, square, method, penalty, constraints)
+
+
+@pytest.mark.parametrize(("method", "penalty"), SETTINGS[:-1])
+def test_sparse_distances(method, penalty):
+    for seed in SEEDS:
+        rng, n, constraints = draw(seed, method, penalty)
+        square = squareform(random_distances(rng, n))
+        stored = rng.random((n, n)) < rng.choice([0, 0.05, 0.2, 1])
+        matrix = sparse.coo_array((square[stored], np.nonzero(stored)), shape=(n, n))
+        missing = square.max() + rng.choice([0, 1])
+        Z = linkage(matrix, method, "precomputed", penalty=penalty, missing=missing, **constraints)
+        replay(Z, np.where(stored | stored.T, square, missing), method, penalty, constraints)
+
+
+@pytest.mark.parametrize(("method", "penalty"), SETTINGS)
+def test_consensus_and_its_tie_rule(method, penalty):
+    for seed in SEEDS:
+        rng, n, constraints = draw(seed, method, penalty)
+        table = random_partitions(
+            rng,
+            n,
+            n_partitions=rng.choice([1, 4, 8]),
+            n_clusters=rng.choice([2, 8, 60]),
+            missing=rng.choice([0, 0.3]),
+            repeats=rng.choice([0, 0.4]),
+        )
+        X = rng.random((n, 3)) if seed % 4 else None
+        evidence = accumulate(np.ascontiguousarray(table.T, np.int32), rng.permutation(n), 1)
+        rules = make_rules(method, penalty, check_constraints(n, **constraints))
+        Z = consensus(evidence, rules, penalty, X).linkage_matrix
+        shares = naive_coassociation(table)
+        replay(Z, 1 - shares, method, penalty, constraints, tie_rule=(shares, X))
+
+
+@pytest.mark.parametrize("method", ["average", "single", "complete"])
+def test_without_constraints_or_ties_it_is_scipy(method, instruction_set):
+    X = np.random.default_rng(0).normal(size=(300, 4))
+    expected = hierarchy.linkage(X, method)
+    np.testing.assert_allclose(linkage(X, method), expected, rtol=1e-12)
+    if method == "average":
+        ignored = linkage(pdist(X), penalty=0, must_link=[(0, 1)], partial_labels=X[:, 0] > 0)
+        np.testing.assert_allclose(ignored, expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize("n_features", [1, 2, 20])
+@pytest.mark.parametrize("n_groups", [3, 40, 700])
+def test_closest_rows_over_many_leaves(n_groups, n_features, instruction_set):
+    """With one partition as the only evidence, the ties are single link from its clusters."""
+    rng = np.random.default_rng(n_groups)
+    X = rng.random((700, n_features))
+    table = np.argmin(squareform(pdist(X))[:n_groups], axis=0)
+    pairs = rng.integers(len(X), size=(10, 2))
+    cannot_link = pairs[table[pairs[:, 0]] != table[pairs[:, 1]]]
+    rules = make_rules("single", 1, check_constraints(len(X), cannot_link=cannot_link))
+    tree = consensus(accumulate(table[None].astype(np.int32), np.arange(len(X)), 1), rules, 1, X)
+    expected = linkage(
+        X,
+        "single",
+        must_link=np.column_stack([np.arange(len(X)), table]),
+        cannot_link=cannot_link,
+    )
+    for n_clusters in range(tree.fewest, n_groups, 1 + n_groups // 20):
+        np.testing.assert_array_equal(
+            cut(tree.linkage_matrix, n_clusters), cut(expected, n_clusters)
+        )
