@@ -207,7 +207,9 @@ class EAC(Clusterer):
         """
         check_is_fitted(self)
         assert self._X is not None
-        return self.labels_[nearest_rows(self._X, self._check_features(X, reset=False), self.n_jobs)]
+        return self.labels_[
+            nearest_rows(self._X, self._check_features(X, reset=False), self.n_jobs)
+        ]
 
     def coassociation(self) -> csr_array:
         """Build the share of partitions that put each two rows together.

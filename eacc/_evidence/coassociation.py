@@ -140,7 +140,9 @@ def _count_sparse(
         new_lengths, new_columns, new_counts = zip(*tasks, strict=True)
         lengths += new_lengths
         old, added = len(columns), sum(map(len, new_columns))
-        require_memory(2 * added * (4 + dtype.itemsize), f"{what} outgrew its estimate and", _ADVICE)
+        require_memory(
+            2 * added * (4 + dtype.itemsize), f"{what} outgrew its estimate and", _ADVICE
+        )
         for array, parts in (columns, new_columns), (counts, new_counts):
             array.resize(old + added, refcheck=False)
             np.concatenate(parts, out=array[old:])
