@@ -1,0 +1,8 @@
+"""Neighbourhood-based clustering, with must-links, cannot-links and partial labels."""
+
+from cnbc._cnbc import CNBC
+from cnbc._nbc import NBC
+from eacc._core.groups import ConstraintConflict
+from eacc._core.scores import violations
+
+__all__ = ["CNBC", "NBC", "ConstraintConflict", "violations"]

@@ -1,0 +1,109 @@
+"""What NBC and C-NBC share: their parameters, the neighbourhoods, and `predict`."""
+
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.utils import Tags
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from cnbc._assignment import assign_noise
+from cnbc._distances import distance_sites, read_distances
+from cnbc._features import covering_rows, embed, feature_sites
+from cnbc._links import Links
+from cnbc._sites import Sites
+from eacc._core.estimator import Clusterer
+from eacc._core.labels import number_by_first_row
+from eacc._core.notices import warn
+from eacc._core.types import DataLike, Indices
+
+
+class NeighborhoodClusterer(Clusterer):
+    """Stores the points or the distances, and finds the neighbourhoods again after unpickling."""
+
+    n_neighbors: int
+    metric: str
+    index: str
+    seed_order: str
+    assign_noise: bool
+    n_jobs: int | None
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "n_neighbors": [Interval(Integral, 1, None, closed="left")],
+        "metric": [StrOptions({"euclidean", "cosine", "haversine", "precomputed"})],
+        "index": [StrOptions({"auto", "packed", "rtree", "brute"})],
+        "seed_order": [StrOptions({"density", "input"})],
+        "assign_noise": ["boolean"],
+        "n_jobs": [Integral, None],
+    }
+    _needs_fit = ("n_neighbors", "metric", "seed_order")
+
+    def _has_features(self) -> bool:
+        return getattr(self, "_fitted_with", vars(self))["metric"] != "precomputed"
+
+    @available_if(_has_features)
+    def predict(self, X: DataLike) -> Indices:
+        """Give each new row the label of its nearest training row, or -1 outside that row's radius.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_new, n_features)
+            New rows.
+
+        Returns
+        -------
+        ndarray of shape (n_new,)
+        """
+        check_is_fitted(self)
+        new = embed(self._check_features(X, reset=False), self._fitted_with["metric"])
+        rows = covering_rows(self._sites(), self._points, new, self.n_jobs)
+        return np.where(rows >= 0, self.labels_[rows], -1)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        inputs = tags.input_tags
+        inputs.pairwise = inputs.sparse = inputs.positive_only = self.metric == "precomputed"
+        return tags
+
+    def _read(self, X: DataLike) -> int:
+        """Start a fit: validate and store X, and return its number of rows."""
+        self._start_fit()
+        self._points: Any = None
+        self._distances: Any = None
+        if self._has_features():
+            self._points = embed(self._check_features(X, reset=True), self.metric)
+            n_rows = len(self._points)
+        else:
+            with np.errstate(over="ignore", invalid="ignore"):  # the finiteness test sums X first
+                matrix = validate_data(self, X, accept_sparse="csr", ensure_min_samples=2)
+            self._distances, n_rows = read_distances(matrix), matrix.shape[0]
+        self._k = min(int(self.n_neighbors), n_rows - 1)
+        if self._k < self.n_neighbors:
+            warn(
+                f"n_neighbors={self.n_neighbors} is lowered to {self._k}, "
+                f"since there are only {n_rows} rows."
+            )
+        return n_rows
+
+    def _sites(self) -> Sites:
+        if "sites" not in self._cache:
+            seed_order = self._fitted_with["seed_order"]
+            if self._has_features():
+                sites = feature_sites(self._points, self._k, self.index, seed_order, self.n_jobs)
+            else:
+                sites = distance_sites(self._distances, self._k, seed_order, self.n_jobs)
+            self._cache["sites"] = sites
+        return self._cache["sites"]
+
+    def _measure_density(self) -> None:
+        sites = self._sites()
+        self.ndf_ = sites.graph.ndf[sites.of_row]
+        self.core_sample_indices_ = np.flatnonzero(self.ndf_ >= 1)
+
+    def _set_labels(self, clusters: Indices, links: Links | None = None) -> None:
+        labels = number_by_first_row(clusters)
+        if self.assign_noise:
+            labels = number_by_first_row(assign_noise(self._sites(), labels, links))
+        self.labels_, self.n_clusters_ = labels, int(labels.max()) + 1

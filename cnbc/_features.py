@@ -1,0 +1,89 @@
+"""Sites from features. Every metric becomes the Euclidean one, on suitable points."""
+
+import numpy as np
+
+from cnbc._graph import Graph
+from cnbc._index import find_balls
+from cnbc._index.balls import TOLERANCE, require_room
+from cnbc._index.tree import Tree, spatial_order
+from cnbc._sites import Sites
+from cnbc._sort import distinct_rows
+from eacc._core.scaling import unit_exponent
+from eacc._core.types import Floats, Indices
+
+# Sites are scaled to just under 2**400. Squares cannot overflow there, and vanish only for gaps
+# 270 orders of magnitude smaller, so one wild value does not blur the other rows together.
+_MAGNITUDE = 400
+_FAR = 2.0**480  # outside every radius, and still safe to square
+
+
+def embed(X: Floats, metric: str) -> Floats:
+    """Points whose Euclidean distances are in the same order as the metric's."""
+    if metric == "cosine":
+        return _directions(X)
+    if metric == "haversine":
+        return _on_the_sphere(X)
+    return X
+
+
+def feature_sites(points: Floats, k: int, index: str, seed_order: str, n_jobs: int | None) -> Sites:
+    """Collapse identical points, and find the neighbourhoods of the rest."""
+    rank_of_row, first_rows = distinct_rows(points)
+    require_room(8 * len(first_rows) * min(k + 1, len(first_rows)) * len(first_rows) / len(points))
+    distinct = points.take(first_rows, axis=0)
+    tree = Tree(np.ldexp(distinct, _exponent(distinct), out=distinct))
+    by_rank = np.empty_like(tree.order)
+    by_rank[tree.order] = np.arange(len(by_rank))
+    of_row = by_rank[rank_of_row]
+    weights = np.bincount(of_row).astype(np.int32)
+    offsets, members = find_balls(tree, weights, tree.points, k, index, n_jobs)
+    graph = Graph(offsets, members, weights, tree.order, tree.points)
+    return Sites(graph, of_row, by_rank, first_rows[tree.order], tree, seed_order)
+
+
+def covering_rows(sites: Sites, fitted: Floats, new: Floats, n_jobs: int | None) -> Indices:
+    """The fitted row nearest to each new point, or -1 if the point is outside that row's radius."""
+    assert isinstance(sites.beyond, Tree)
+    with np.errstate(over="ignore"):
+        queries = np.ldexp(new, _exponent(fitted)).clip(-_FAR, _FAR)
+    order = spatial_order(queries)
+    queries = queries[order]
+    ones = np.ones(len(sites), dtype=np.int32)
+    nearest, lengths, radii = sites.graph.nearest(
+        queries, *find_balls(sites.beyond, ones, queries, 0, "packed", n_jobs)
+    )
+    rows = np.empty_like(order)
+    rows[order] = np.where(lengths <= radii * TOLERANCE, sites.first_row[nearest], -1)
+    return rows
+
+
+def _exponent(points: Floats) -> int:
+    return unit_exponent(points) + _MAGNITUDE
+
+
+def _directions(X: Floats) -> Floats:
+    """Rows of length 1. Dividing by the largest entry first makes exact multiples identical."""
+    largest = np.abs(X).max(axis=1, keepdims=True)
+    if not largest.all():
+        raise ValueError(
+            f'Row {np.argmin(largest)} is all zeros, so it has no direction for metric="cosine". '
+            "Drop such rows."
+        )
+    rows = X / largest
+    return rows / np.sqrt(np.square(rows).sum(axis=1, keepdims=True))
+
+
+def _on_the_sphere(X: Floats) -> Floats:
+    expected = 'metric="haversine" needs two columns, latitude and longitude, in radians'
+    if X.shape[1] != 2:
+        raise ValueError(f"{expected}; got {X.shape[1]}.")
+    outside = np.abs(X) > np.array([np.pi / 2, 2 * np.pi]) * (1 + 1e-6)  # float32 rounds π up
+    if outside.any():
+        row = np.argmax(outside.any(axis=1))
+        raise ValueError(
+            f"{expected}, but row {row} is {tuple(X[row].tolist())}. "
+            "Convert degrees with np.radians."
+        )
+    latitude, longitude = X.T
+    ring = np.cos(latitude)
+    return np.column_stack([np.sin(latitude), ring * np.cos(longitude), ring * np.sin(longitude)])

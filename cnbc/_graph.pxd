@@ -1,0 +1,39 @@
+cimport cython
+from libc.stdint cimport int32_t, int64_t
+
+from cnbc._index.balls cimport squared_distance
+from cnbc._sort cimport Entry
+
+
+@cython.final
+cdef class Graph:
+    cdef const int64_t[::1] offsets      # N[s] is members[offsets[s]:offsets[s + 1]], in any order
+    cdef const int32_t[::1] members
+    cdef const int32_t[::1] weights      # rows at each site
+    cdef const Py_ssize_t[::1] rank      # of each site in site order, which breaks ties
+    cdef const unsigned char[::1] is_dense
+    cdef const double[:, ::1] points     # the sites, if there are features
+    cdef const double[::1] lengths       # or else the d² of each edge
+    cdef bint has_features
+    cdef Py_ssize_t n_sites
+    cdef readonly object ndf, dense
+
+    cdef inline double length(self, Py_ssize_t site, Py_ssize_t edge) noexcept nogil:
+        """The d² from a site to ``members[edge]``."""
+        if not self.has_features:
+            return self.lengths[edge]
+        return squared_distance(
+            &self.points[site, 0], &self.points[self.members[edge], 0], self.points.shape[1]
+        )
+
+    cdef inline int64_t tie_breaker(self, Entry edge) noexcept nogil:
+        """The place of an edge among those with its key: by its first site, then its second."""
+        return <int64_t>self.rank[edge.first] << 32 | self.rank[edge.second]
+
+    cdef inline bint precedes(self, Entry a, Entry b) noexcept nogil:
+        if a.key == b.key:
+            return self.tie_breaker(a) < self.tie_breaker(b)
+        return a.key < b.key
+
+    cdef double farthest(self, Py_ssize_t site) noexcept nogil
+    cdef tuple _count_neighbors(self)

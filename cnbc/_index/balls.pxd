@@ -1,0 +1,38 @@
+cimport cython
+from libc.stdint cimport int32_t, int64_t
+
+
+cdef inline double squared_distance(const double *a, const double *b, Py_ssize_t d) noexcept nogil:
+    """The one definition of d², to the last bit: a sum in the order of the axes."""
+    cdef Py_ssize_t axis
+    cdef double total = 0
+    for axis in range(d):
+        total += (a[axis] - b[axis]) * (a[axis] - b[axis])
+    return total
+
+
+cdef struct Weighted:
+    double length
+    int64_t weight
+
+
+@cython.final
+cdef class Balls:
+    cdef readonly const int32_t[::1] weights
+    cdef readonly Py_ssize_t k, n_members
+    cdef public double cost            # of the search so far, in coordinates that a vector loop reads
+    cdef int32_t[::1] sizes
+    cdef int32_t[::1] members
+    cdef Py_ssize_t n_balls, work
+    cdef double[::1] lengths           # d² of each candidate for the open ball
+    cdef Weighted[:, ::1] spare
+
+    cdef int32_t *open(self, Py_ssize_t n) except NULL nogil
+    cdef int close_around(
+        self, Py_ssize_t n, const double *query, const double *points, Py_ssize_t d
+    ) except -1 nogil
+    cdef void close(self, Py_ssize_t n) noexcept nogil
+
+    cdef int _grow(self, Py_ssize_t n) except -1
+    cdef void _commit(self, Py_ssize_t size) noexcept nogil
+    cdef double _radius(self, Py_ssize_t n) noexcept nogil

@@ -1,0 +1,55 @@
+"""Blocked brute force, for data on which a tree cannot prune.
+
+Matrix products in float32 bound every distance, and `Balls` measures the few that may matter.
+"""
+
+import numpy as np
+
+from cnbc._index.balls import Balls
+from cnbc._index.sift import Sieve
+from eacc._core.scaling import to_unit_box
+from eacc._core.types import Array, Floats
+
+_TILE = 512  # sites in one product, whose result should stay in the cache
+_STRETCH = 2.0**40  # puts the squares of the unit box high in the range of float32
+_UNDERFLOW = 2.0**-100  # more than a sum of products can lose below that range
+
+
+class BruteIndex:
+    """Compares each query with every site. The queries must be among the sites."""
+
+    def __init__(self, points: Floats) -> None:
+        self._points = points
+        # In a spatial order, ever nearer sites would keep displacing each other.
+        self._order = np.random.default_rng(0).permutation(len(points)).astype(np.int32)
+        self._box = np.quantile(points[self._order[:255]], [0.5, 0.5, 0.5], axis=0, method="lower")
+        self._box[1], self._box[2] = points.min(axis=0), points.max(axis=0)
+        coordinates, squares, self._slack = self._round(points[self._order])
+        self._sites = np.column_stack([coordinates, squares, np.ones_like(squares)])
+        self.block_size = min(512, 2**33 // self._sites.size)
+
+    @staticmethod
+    def least_cost(n_queries: int, points: Floats) -> float:
+        """The cost of the products alone, in the units of ``Balls.cost``."""
+        return n_queries * len(points) * (points.shape[1] + 12) / 2
+
+    def propose(self, queries: Floats, balls: Balls) -> None:
+        coordinates, squares, slack = self._round(queries)
+        factors = np.column_stack([-2 * coordinates, np.ones_like(squares), squares])
+        sieve = Sieve(slack, self._slack, self._order, balls.k)
+        for start in range(0, len(self._sites), _TILE):
+            sieve.sift(factors @ self._sites[start : start + _TILE].T, start)
+        balls.cost += self.least_cost(len(queries), self._points)
+        balls.add_candidates(queries, self._points, *sieve.candidates())
+
+    def _round(self, points: Floats) -> tuple[Array, Array, Array]:
+        """In float32: centred points, their squared norms less the error, and twice that error.
+
+        A d² computed from these is off by less than the errors of its two points, whatever the
+        order of its sum, with room left for the tolerance of a ball.
+        """
+        centred = to_unit_box(points, like=self._box) * _STRETCH
+        squares = np.einsum("ij,ij->i", centred, centred)
+        error = (points.shape[1] + 16) * 2.0**-23 * squares + _UNDERFLOW
+        lowered, slack = np.array([squares - error, 2 * error], dtype=np.float32)
+        return centred.astype(np.float32), lowered, slack

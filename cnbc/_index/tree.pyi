@@ -1,0 +1,13 @@
+from typing import final
+
+from eacc._core.types import Floats, Indices
+
+@final
+class Tree:
+    def __init__(self, points: Floats) -> None: ...
+    @property
+    def order(self) -> Indices: ...
+    @property
+    def points(self) -> Floats: ...
+
+def spatial_order(points: Floats) -> Indices: ...

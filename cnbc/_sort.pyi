@@ -1,0 +1,8 @@
+import numpy as np
+
+from eacc._core.types import Floats, Indices
+
+ENTRY: np.dtype[np.void]
+
+def stable_order(values: Floats) -> Indices: ...
+def distinct_rows(X: Floats) -> tuple[Indices, Indices]: ...
