@@ -7,14 +7,21 @@ refused, so it is sure to follow its own first edge, and may as well do that at 
 
 import numpy as np
 
-from eacc._core.memory import require_memory
-
-from libc.stdint cimport UINT64_MAX, int32_t, int64_t, uint64_t
+cimport cython
+from libc.stdint cimport UINT64_MAX, int32_t, uint64_t
 
 from cnbc._graph cimport Graph
-from cnbc._sort cimport Entry, new_entries, sort_entries
-from eacc._core.sets cimport ConstrainedSets
+from cnbc._sort cimport Entry
+from cnbc._weakness cimport list_edges
+from eacc._core.sets cimport ConstrainedSets, find_root
 from eacc._core.signals cimport poll
+
+cdef extern from "isa.h" nogil:
+    int lowest_bit(uint64_t bits)
+
+# A ticket is the high bits of an edge's key above its position, and nearly always sorts as it does.
+cdef enum:
+    POSITION_BITS = 36
 
 
 def join_deferred(Graph graph, ConstrainedSets sets, cluster_of, constrained):
@@ -23,165 +30,108 @@ def join_deferred(Graph graph, ConstrainedSets sets, cluster_of, constrained):
     ``cluster_of`` gives the NBC cluster of each deferred site, and -1 for the others. Sites are
     the first items of ``sets``, and ``constrained`` lists the items that hold constraints.
     """
-    cdef const Py_ssize_t[::1] sites = np.flatnonzero(cluster_of >= 0)
-    cdef Entry[::1] edges = _list_edges(graph, cluster_of)
-    edges = _contract(graph, sets, edges, sites, constrained)
-    _join_in_order(graph, sets, edges)
-
-
-cdef Entry[::1] _list_edges(Graph graph, clusters):
-    """The edges from deferred dense sites into their own clusters, with their keys."""
-    cdef const Py_ssize_t[::1] sources = np.flatnonzero(graph.dense & (clusters >= 0))
-    cdef const Py_ssize_t[::1] cluster_of = clusters
-    cdef Py_ssize_t i, site, n, n_edges = 0, room = 0, work = 0
-    # An edge's mirror image has the same key, and only the earlier of the two can have an effect.
-    cdef double[::1] reach = np.full(graph.n_sites, -1.0)
-    for i in range(sources.shape[0]):
-        site = sources[i]
-        room += graph.offsets[site + 1] - graph.offsets[site]
-        if graph.has_features:
-            reach[site] = graph.farthest(site)
-        poll(&work, 16 * (graph.offsets[site + 1] - graph.offsets[site]))
-    require_memory(
-        2 * room * sizeof(Entry), "Splitting the deferred clusters",
-        'Lower n_neighbors, or use defer="neighborhood".',
-    )
-    cdef Entry[::1] edges = new_entries(room)
-    cdef int32_t[::1] inside = np.zeros(graph.n_sites, dtype=np.int32)
+    cdef Py_ssize_t i, work = 0
+    cdef Entry[::1] edges = list_edges(graph, cluster_of)
+    edges = _Contraction(graph, sets, cluster_of >= 0, constrained).run(edges)
+    graph.sort_edges(edges)
     with nogil:
-        for i in range(sources.shape[0]):
-            n = _edges_from(graph, sources[i], &cluster_of[0], &reach[0], &edges[n_edges])
-            _divide_by_shared(graph, sources[i], &inside[0], &edges[n_edges], n, &work)
-            n_edges += n
-    return edges[:n_edges]
+        for i in range(edges.shape[0]):
+            sets.try_join(edges[i].first, edges[i].second)
+            poll(&work, 32)
 
 
-cdef union Bits:
-    double value
-    uint64_t key  # sorts as the value does, which is never negative
+@cython.final
+cdef class _Contraction:
+    """Borůvka's rounds. Only sets without constraints move, by hanging under another."""
+
+    cdef Graph graph
+    cdef Py_ssize_t[::1] parent  # the forest of the `ConstrainedSets`
+    cdef int32_t[::1] root       # of each site, at the start of the round
+    cdef uint64_t[::1] ticket    # of each root: that of its first edge
+    cdef int32_t[::1] free       # the roots without constraints that may still have an edge
+    cdef Py_ssize_t n_free, n_bound, work
+
+    def __init__(self, Graph graph, ConstrainedSets sets, deferred, constrained):
+        roots = sets.roots()
+        bound = np.zeros(len(roots), dtype=bool)
+        bound[roots[constrained]] = True
+        self.graph, self.parent = graph, sets.parent
+        self.root = roots[: graph.n_sites].astype(np.int32)
+        self.ticket = np.full(len(roots), UINT64_MAX, dtype=np.uint64)
+        self.free = np.flatnonzero(deferred & ~bound[roots[: graph.n_sites]]).astype(np.int32)
+        self.n_free, self.n_bound = self.free.shape[0], np.count_nonzero(bound)
+
+    cdef Entry[::1] run(self, Entry[::1] edges):
+        """Return the edges that are still undecided once a round no longer pays."""
+        cdef Py_ssize_t n = edges.shape[0]
+        with nogil:
+            while n and 4 * self.n_free > self.n_bound:
+                self._find_first_edges(&edges[0], n)
+                self._follow_first_edges(&edges[0])
+                n = self._drop_inner_edges(&edges[0], n)
+                poll(&self.work, 4 * n)
+        return edges[:n]
+
+    cdef Py_ssize_t _drop_inner_edges(self, Entry *edges, Py_ssize_t n) noexcept nogil:
+        """Keep the edges between two sets, and count them. Bit masks spare a branch an edge."""
+        cdef const int32_t *root = &self.root[0]
+        cdef Py_ssize_t i, start, kept = 0
+        cdef uint64_t outer
+        for start in range(0, n, 64):
+            outer = 0
+            for i in reversed(range(start, min(start + 64, n))):
+                outer = 2 * outer + (root[edges[i].first] != root[edges[i].second])
+            while outer:
+                edges[kept] = edges[start + lowest_bit(outer)]
+                kept, outer = kept + 1, outer & (outer - 1)
+        return kept
+
+    cdef void _find_first_edges(self, Entry *edges, Py_ssize_t n) noexcept nogil:
+        """Note the ticket of each set's first edge."""
+        cdef const int32_t *root = &self.root[0]
+        cdef uint64_t *tickets = &self.ticket[0]
+        cdef uint64_t ticket
+        cdef int32_t ends[128]
+        cdef Py_ssize_t i, start, size, a, b
+        for start in range(0, n, 64):
+            size = min(64, n - start)
+            for i in range(size):
+                ends[2 * i], ends[2 * i + 1] = root[edges[start + i].first], root[edges[start + i].second]
+            for i in range(size):
+                a, b = ends[2 * i], ends[2 * i + 1]
+                ticket = edges[start + i].key >> POSITION_BITS << POSITION_BITS | (start + i)
+                self._keep_earlier(&tickets[a], ticket, edges)
+                self._keep_earlier(&tickets[b], ticket, edges)
+
+    cdef inline void _keep_earlier(self, uint64_t *kept, uint64_t ticket, Entry *edges) noexcept nogil:
+        if (kept[0] ^ ticket) >> POSITION_BITS:
+            kept[0] = min(kept[0], ticket)
+        elif self.graph.precedes(edges[_position(ticket)], edges[_position(kept[0])]):
+            kept[0] = ticket
+
+    cdef void _follow_first_edges(self, const Entry *edges) noexcept nogil:
+        cdef Py_ssize_t *parent = &self.parent[0]
+        cdef int32_t *root = &self.root[0]
+        cdef int32_t *free = &self.free[0]
+        cdef Py_ssize_t i, own, other, n_moved = 0
+        cdef Entry edge
+        for i in range(self.n_free):
+            own = free[i]
+            if self.ticket[own] != UINT64_MAX:
+                edge = edges[_position(self.ticket[own])]
+                other = root[edge.first] ^ root[edge.second] ^ own
+                parent[own] = own if parent[other] == own else other  # two may choose one edge
+                free[n_moved] = own
+                n_moved += 1
+        self.n_free = 0
+        for i in range(n_moved):
+            own = free[self.n_free] = free[i]
+            parent[own] = find_root(parent, own)
+            self.ticket[own] = self.ticket[parent[own]] = UINT64_MAX
+            self.n_free += parent[own] == own
+        for i in range(self.root.shape[0]):
+            root[i] = parent[root[i]]
 
 
-cdef inline Py_ssize_t _edges_from(
-    Graph graph, Py_ssize_t site, const Py_ssize_t *cluster_of, const double *reach, Entry *edges
-) noexcept nogil:
-    """Write one site's edges with their d², less those whose mirror comes first. Count them."""
-    cdef Py_ssize_t edge, other, n = 0
-    cdef Bits length
-    cdef bint mirrored
-    for edge in range(graph.offsets[site], graph.offsets[site + 1]):
-        other = graph.members[edge]
-        length.value = graph.length(site, edge)
-        mirrored = (length.value <= reach[other]) & (graph.rank[other] < graph.rank[site])
-        edges[n] = Entry(length.key, site, other)
-        n += (cluster_of[other] == cluster_of[site]) & (other != site) & (not mirrored)
-    return n
-
-
-cdef inline int _divide_by_shared(
-    Graph graph, Py_ssize_t site, int32_t *inside, Entry *edges, Py_ssize_t n, Py_ssize_t *work
-) except -1 nogil:
-    """Divide each d² by the square of the rows in both neighbourhoods. ``inside`` stays zero."""
-    cdef const int32_t *members = &graph.members[0]
-    cdef const int64_t *offsets = &graph.offsets[0]
-    cdef Py_ssize_t i, edge, start, stop
-    cdef int32_t shared
-    cdef Bits weakness
-    for edge in range(offsets[site], offsets[site + 1]):
-        inside[members[edge]] = graph.weights[members[edge]]
-    for i in range(n):
-        start, stop = offsets[edges[i].second], offsets[edges[i].second + 1]
-        shared = _sum_at(inside, members + start, stop - start)
-        weakness.key = edges[i].key
-        weakness.value /= <double>shared * shared
-        edges[i].key = weakness.key
-        poll(work, stop - start)
-    for edge in range(offsets[site], offsets[site + 1]):
-        inside[members[edge]] = 0
-    return 0
-
-
-cdef inline int32_t _sum_at(const int32_t *values, const int32_t *at, Py_ssize_t n) noexcept nogil:
-    cdef int32_t total = 0
-    while n >= 4:
-        total += (values[at[0]] + values[at[1]]) + (values[at[2]] + values[at[3]])
-        at, n = at + 4, n - 4
-    while n > 0:
-        n -= 1
-        total += values[at[n]]
-    return total
-
-
-cdef Entry[::1] _contract(
-    Graph graph, ConstrainedSets sets, Entry[::1] edges, const Py_ssize_t[::1] sites,
-    const Py_ssize_t[::1] constrained,
-):
-    """Run Borůvka's rounds while they pay, and return the edges that are still undecided."""
-    cdef Py_ssize_t i, n_before, n = edges.shape[0], n_items = sets.parent.shape[0], work = 0
-    cdef int32_t[::1] root = np.empty(graph.n_sites, dtype=np.int32)
-    cdef Entry[::1] first_edge = new_entries(n_items)
-    cdef Entry none = Entry(UINT64_MAX, 0, 0)
-    cdef Entry *edge
-    with nogil:
-        n_before = 2 * n
-        while 0 < 10 * n < 9 * n_before:
-            for i in range(sites.shape[0]):
-                root[sites[i]] = sets.find(sites[i])
-                first_edge[root[sites[i]]] = none
-            n_before = n if work else 2 * n
-            n = _find_first_edges(graph, &edges[0], n, &root[0], &first_edge[0])
-            for i in range(constrained.shape[0]):
-                first_edge[sets.find(constrained[i])] = none
-            for i in range(sites.shape[0]):
-                edge = &first_edge[root[sites[i]]]
-                if edge.key != none.key:
-                    sets.try_join(edge.first, edge.second)
-                    edge.key = none.key
-            poll(&work, n_before + sites.shape[0])
-            work += 1
-            if 4 * n < sites.shape[0]:
-                break
-    return edges[:n]
-
-
-cdef Py_ssize_t _find_first_edges(
-    Graph graph, Entry *edges, Py_ssize_t n, const int32_t *root, Entry *first_edge
-) noexcept nogil:
-    """Drop the edges inside a set, note the first edge of each set, and count those left."""
-    cdef Py_ssize_t i, kept = 0
-    cdef Entry edge
-    for i in range(n):
-        edge = edges[kept] = edges[i]
-        kept += root[edge.first] != root[edge.second]
-    for i in range(kept):
-        _keep_earlier(graph, &first_edge[root[edges[i].first]], &edges[i])
-        _keep_earlier(graph, &first_edge[root[edges[i].second]], &edges[i])
-    return kept
-
-
-cdef inline void _keep_earlier(Graph graph, Entry *kept, Entry *edge) noexcept nogil:
-    cdef Entry *both[2]  # indexing spares a branch that cannot be predicted
-    both[0], both[1] = kept, edge
-    kept[0] = both[graph.precedes(edge[0], kept[0])][0]
-
-
-cdef int _join_in_order(Graph graph, ConstrainedSets sets, Entry[::1] edges) except -1:
-    """Kruskal's algorithm."""
-    cdef Py_ssize_t i, stop, start = 0, n = edges.shape[0], work = 0
-    cdef Entry[::1] spare = new_entries(n)
-    if n == 0:
-        return 0
-    with nogil:
-        sort_entries(&edges[0], &spare[0], n)
-        while start < n:
-            stop = start + 1
-            while stop < n and edges[stop].key == edges[start].key:
-                stop += 1
-            if stop - start > 1:
-                for i in range(start, stop):
-                    edges[i].key = graph.tie_breaker(edges[i])
-                sort_entries(&edges[start], &spare[0], stop - start)
-            for i in range(start, stop):
-                sets.try_join(edges[i].first, edges[i].second)
-                poll(&work, 32)
-            start = stop
-    return 0
+cdef inline Py_ssize_t _position(uint64_t ticket) noexcept nogil:
+    return ticket & ((1ULL << POSITION_BITS) - 1)

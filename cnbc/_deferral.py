@@ -21,7 +21,7 @@ def defer_clusters(sites: Sites, links: Links) -> tuple[Indices, Mask]:
     joins = _Joins(sites, links, np.where(deferred, own, whole))
     if deferred.any():
         clusters = np.where(deferred, sites.clusters, -1)
-        join_deferred(sites.graph, joins.sets, clusters, np.unique(joins.row_items))
+        join_deferred(sites.graph, joins.sets, clusters, joins.row_items)
     return joins.labels(), deferred
 
 

@@ -49,11 +49,12 @@ def covering_rows(sites: Sites, fitted: Floats, new: Floats, n_jobs: int | None)
     order = spatial_order(queries)
     queries = queries[order]
     ones = np.ones(len(sites), dtype=np.int32)
-    nearest, lengths, radii = sites.graph.nearest(
+    nearest, lengths = sites.graph.nearest(
         queries, *find_balls(sites.beyond, ones, queries, 0, "packed", n_jobs)
     )
     rows = np.empty_like(order)
-    rows[order] = np.where(lengths <= radii * TOLERANCE, sites.first_row[nearest], -1)
+    inside = lengths <= sites.graph.radii(nearest) * TOLERANCE
+    rows[order] = np.where(inside, sites.first_row[nearest], -1)
     return rows
 
 

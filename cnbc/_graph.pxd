@@ -1,7 +1,8 @@
 cimport cython
 from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memcpy
 
-from cnbc._index.balls cimport squared_distance
+from cnbc._index.lengths cimport measure
 from cnbc._sort cimport Entry
 
 
@@ -18,13 +19,21 @@ cdef class Graph:
     cdef Py_ssize_t n_sites
     cdef readonly object ndf, dense
 
-    cdef inline double length(self, Py_ssize_t site, Py_ssize_t edge) noexcept nogil:
-        """The d² from a site to ``members[edge]``."""
-        if not self.has_features:
-            return self.lengths[edge]
-        return squared_distance(
-            &self.points[site, 0], &self.points[self.members[edge], 0], self.points.shape[1]
-        )
+    cdef inline const int32_t *near(self, Py_ssize_t site) noexcept nogil:
+        return &self.members[self.offsets[site]]
+
+    cdef inline Py_ssize_t size(self, Py_ssize_t site) noexcept nogil:
+        return self.offsets[site + 1] - self.offsets[site]
+
+    cdef inline void measure(self, Py_ssize_t site, double *lengths) noexcept nogil:
+        """Write the d² to each site that is `near`, in room from `new_lengths`."""
+        if self.has_features:
+            measure(
+                &self.points[site, 0], &self.points[0, 0], self.points.shape[1],
+                self.near(site), self.size(site), lengths,
+            )
+        else:
+            memcpy(lengths, &self.lengths[self.offsets[site]], self.size(site) * sizeof(double))
 
     cdef inline int64_t tie_breaker(self, Entry edge) noexcept nogil:
         """The place of an edge among those with its key: by its first site, then its second."""
@@ -35,5 +44,6 @@ cdef class Graph:
             return self.tie_breaker(a) < self.tie_breaker(b)
         return a.key < b.key
 
-    cdef double farthest(self, Py_ssize_t site) noexcept nogil
+    cdef double[::1] new_lengths(self)
+    cdef int sort_edges(self, Entry[::1] edges) except -1
     cdef tuple _count_neighbors(self)

@@ -3,8 +3,10 @@
 import numpy as np
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 
+from cnbc._index.lengths cimport squared_distance
+from cnbc._sort cimport Entry, new_entries, sort_entries
 from eacc._core.signals cimport poll
 
 
@@ -74,36 +76,60 @@ cdef class Graph:
             poll(&work, self.offsets[sites[i] + 1] - self.offsets[sites[i]])
         return np.asarray(inside).view(bool)
 
+    def radii(self, const Py_ssize_t[::1] sites):
+        """The largest d² in the neighbourhood of each of these sites."""
+        cdef Py_ssize_t i, j, work = 0
+        cdef double[::1] lengths = self.new_lengths(), radii = np.zeros(sites.shape[0])
+        for i in range(sites.shape[0]):
+            self.measure(sites[i], &lengths[0])
+            for j in range(self.size(sites[i])):
+                radii[i] = max(radii[i], lengths[j])
+            poll(&work, 16 * self.size(sites[i]))
+        return np.asarray(radii)
+
     def nearest(
         self, const double[:, ::1] queries, const int64_t[::1] offsets, const int32_t[::1] sites
     ):
-        """For each query the nearest of its candidate sites, its d², and that site's own r²."""
-        cdef Py_ssize_t query, i, site, best, n = queries.shape[0], work = 0
-        cdef Py_ssize_t[::1] found = np.empty(n, dtype=np.intp)
-        cdef double[::1] lengths = np.full(n, np.inf), radii = np.empty(n)
+        """For each query the nearest of its candidate sites, earliest in a tie, and its d²."""
+        cdef Py_ssize_t query, i, site, d = queries.shape[1], n = queries.shape[0], work = 0
+        cdef Py_ssize_t[::1] best = np.empty(n, dtype=np.intp)
+        cdef double[::1] lengths = np.full(n, np.inf)
         cdef double length
         for query in range(n):
-            best = sites[offsets[query]]
             for i in range(offsets[query], offsets[query + 1]):
                 site = sites[i]
-                length = squared_distance(
-                    &queries[query, 0], &self.points[site, 0], queries.shape[1]
-                )
+                length = squared_distance(&queries[query, 0], &self.points[site, 0], d)
                 if length < lengths[query] or (
-                    length == lengths[query] and self.rank[site] < self.rank[best]
+                    length == lengths[query] and self.rank[site] < self.rank[best[query]]
                 ):
-                    best, lengths[query] = site, length
-            found[query], radii[query] = best, self.farthest(best)
-            poll(&work, (self.offsets[best + 1] - self.offsets[best]) * queries.shape[1])
-        return np.asarray(found), np.asarray(lengths), np.asarray(radii)
+                    best[query], lengths[query] = site, length
+                poll(&work, d)
+        return np.asarray(best), np.asarray(lengths)
 
-    cdef double farthest(self, Py_ssize_t site) noexcept nogil:
-        """The largest d² in a site's neighbourhood."""
-        cdef Py_ssize_t edge
-        cdef double largest = 0
-        for edge in range(self.offsets[site], self.offsets[site + 1]):
-            largest = max(largest, self.length(site, edge))
-        return largest
+    cdef double[::1] new_lengths(self):
+        """Room for the d² of any one neighbourhood."""
+        return np.empty(self.n_sites)
+
+    cdef int sort_edges(self, Entry[::1] edges) except -1:
+        """Put edges in the order of `precedes`."""
+        cdef Py_ssize_t i, stop, start = 0, n = edges.shape[0], work = 0
+        cdef Entry[::1] spare = new_entries(n)
+        cdef uint64_t key
+        with nogil:
+            if n:
+                sort_entries(&edges[0], &spare[0], n, &work)
+            while start < n:
+                key, stop = edges[start].key, start + 1
+                while stop < n and edges[stop].key == key:
+                    stop += 1
+                if stop - start > 1:
+                    for i in range(start, stop):
+                        edges[i].key = self.tie_breaker(edges[i])
+                    sort_entries(&edges[start], &spare[0], stop - start, &work)
+                    for i in range(start, stop):
+                        edges[i].key = key
+                start = stop
+        return 0
 
     cdef tuple _count_neighbors(self):
         """For one row of each site, the sizes of its k⁺NN and of its reverse k⁺NN."""

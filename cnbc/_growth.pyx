@@ -5,6 +5,7 @@ import numpy as np
 from cnbc._index.balls import require_room
 
 cimport cython
+from libc.stdint cimport UINT64_MAX, int32_t, uint64_t
 
 from cnbc._graph cimport Graph
 from cnbc._sort cimport Entry, new_entries, sort_key
@@ -25,15 +26,16 @@ cdef class Growth:
     cdef const Py_ssize_t[::1] item_of
     cdef const unsigned char[::1] constrained
     cdef unsigned char[::1] is_open
-    cdef double[::1] shortest  # queued edge to each site without constraints, which takes its first
-    cdef Entry[::1] heap
+    cdef uint64_t[::1] least  # key offered to each site without constraints, which takes its first
+    cdef double[::1] lengths
+    cdef Entry[::1] queue     # a heap, while `_grow` runs
     cdef Py_ssize_t size, work
 
     def __init__(self, Graph graph, ConstrainedSets sets, item_of, constrained):
         self.graph, self.sets, self.item_of = graph, sets, item_of
         self.constrained = constrained.view(np.uint8)
-        self.shortest = np.full(graph.n_sites, np.inf)
-        self.heap = new_entries(1024)
+        self.lengths = graph.new_lengths()
+        self.queue = new_entries(1024)
 
     def run(self, const Py_ssize_t[::1] sources, const Py_ssize_t[::1] seeds, open_sites):
         """Grow from all the sources at once, then from each seed that is still open in turn.
@@ -42,61 +44,81 @@ cdef class Growth:
         """
         cdef Py_ssize_t i
         self.is_open = open_sites.astype(np.uint8)
+        self.least = np.full(self.graph.n_sites, UINT64_MAX, dtype=np.uint64)
+        for i in range(sources.shape[0]):
+            self._offer_edges(sources[i])
+        cdef Entry[::1] from_sources = self._take_offers()
         with nogil:
-            for i in range(sources.shape[0]):
-                self._offer_edges(sources[i])
-            self._grow()
+            for i in range(from_sources.shape[0]):
+                self._grow(from_sources[i])
+                self._follow(from_sources[i])
+            self._grow(Entry(UINT64_MAX, 0, 0))
             for i in range(seeds.shape[0]):
                 if self.is_open[seeds[i]]:
                     self._place(seeds[i])
-                    self._grow()
+                    self._grow(Entry(UINT64_MAX, 0, 0))
         return open_sites & (self.is_open.base == 0)
 
-    cdef int _grow(self) except -1 nogil:
-        cdef Entry edge
+    cdef Entry[::1] _take_offers(self):
+        """Empty the queue into a sorted list of the edges that no other has beaten."""
+        cdef Entry[::1] edges = new_entries(self.size)
+        cdef Py_ssize_t i, n = 0
+        for i in range(self.size):
+            edges[n] = self.queue[i]
+            n += edges[n].key <= self.least[edges[n].second]
+        self.size = 0
+        self.graph.sort_edges(edges[:n])
+        return edges[:n]
+
+    cdef int _grow(self, Entry until) except -1 nogil:
+        """Follow the queued edges, and those that they lead to, while they precede ``until``."""
+        while self.size and self.graph.precedes(self.queue[0], until):
+            self._follow(self._pop())
+        return 0
+
+    cdef int _follow(self, Entry edge) except -1 nogil:
         cdef Py_ssize_t a, b
-        while self.size:
-            edge = self._pop()
-            poll(&self.work, 64)
-            if not self.is_open[edge.second]:
-                continue
+        if self.is_open[edge.second]:
             a = self.sets.find(self.item_of[edge.first])
             b = self.sets.find(self.item_of[edge.second])
             if a == b or self.sets.try_join(a, b):
                 self._place(edge.second)
-        return 0
+        return poll(&self.work, 64)
 
     cdef inline int _place(self, Py_ssize_t site) except -1 nogil:
+        cdef Py_ssize_t i, heap_size = self.size
         self.is_open[site] = False
-        return self._offer_edges(site) if self.graph.is_dense[site] else 0
+        if self.graph.is_dense[site]:
+            self._offer_edges(site)
+        for i in range(heap_size, self.size):
+            self._raise(i, self.queue[i])
+        return 0
 
     cdef int _offer_edges(self, Py_ssize_t site) except -1 nogil:
-        cdef Py_ssize_t edge, other
-        cdef Py_ssize_t start = self.graph.offsets[site], stop = self.graph.offsets[site + 1]
-        cdef double length
-        for edge in range(start, stop):
-            other = self.graph.members[edge]
-            if not self.is_open[other]:
-                continue
-            length = self.graph.length(site, edge)
-            if length <= self.shortest[other]:
-                self._push(Entry(sort_key(length), site, other))
-                if not self.constrained[other]:
-                    self.shortest[other] = length
-        return poll(&self.work, 8 * (stop - start))
-
-    cdef int _push(self, Entry edge) except -1 nogil:
-        if self.size == self.heap.shape[0]:
+        """Append to the queue the site's edges that may be followed."""
+        cdef const int32_t *near = self.graph.near(site)
+        cdef Py_ssize_t i, other, n_open = 0, size = self.graph.size(site)
+        cdef uint64_t key
+        for i in range(size):
+            n_open += self.is_open[near[i]]
+        if n_open == 0:
+            return poll(&self.work, size)
+        if self.size + size >= self.queue.shape[0]:
             with gil:
-                require_room(2 * self.heap.base.nbytes)
-                self.heap = np.tile(self.heap.base, 2)
-        self._raise(self.size, edge)
-        self.size += 1
-        return 0
+                require_room(4 * (self.size + size) * sizeof(Entry))
+                self.queue = np.resize(self.queue.base, 2 * (self.size + size))
+        self.graph.measure(site, &self.lengths[0])
+        for i in range(size):
+            other, key = near[i], sort_key(self.lengths[i])
+            self.queue[self.size] = Entry(key, site, other)
+            self.size += self.is_open[other] & (key <= self.least[other])
+            key |= <uint64_t>self.constrained[other] * UINT64_MAX
+            self.least[other] = min(self.least[other], key)
+        return poll(&self.work, 16 * size)
 
     cdef Entry _pop(self) noexcept nogil:
         """Sink the hole to the bottom, which needs no unpredictable branch, and refill it there."""
-        cdef Entry *heap = &self.heap[0]
+        cdef Entry *heap = &self.queue[0]
         cdef Entry first = heap[0]
         cdef Py_ssize_t hole = 0, child = 1
         self.size -= 1
@@ -109,7 +131,7 @@ cdef class Growth:
         return first
 
     cdef inline void _raise(self, Py_ssize_t hole, Entry edge) noexcept nogil:
-        cdef Entry *heap = &self.heap[0]
+        cdef Entry *heap = &self.queue[0]
         while hole > 0 and self.graph.precedes(edge, heap[(hole - 1) // 2]):
             heap[hole] = heap[(hole - 1) // 2]
             hole = (hole - 1) // 2

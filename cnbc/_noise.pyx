@@ -7,7 +7,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t
 
 from cnbc._graph cimport Graph
-from cnbc._index.balls cimport squared_distance
+from cnbc._index.lengths cimport squared_distance
 from cnbc._index.tree cimport Node, Tree, is_leaf, left_child, right_child
 from eacc._core.sets cimport ConstrainedSets
 from eacc._core.signals cimport poll
@@ -41,10 +41,11 @@ cdef class NearestCluster:
     cdef ConstrainedSets sets
     cdef Py_ssize_t site, item, best_site, best_cluster, work
     cdef double best_length
+    cdef double[::1] near_lengths
 
     def __init__(self, Graph graph, beyond, const Py_ssize_t[::1] site_of_row, labels):
         cdef Py_ssize_t row, site, later
-        self.graph, self.labels = graph, labels
+        self.graph, self.labels, self.near_lengths = graph, labels, graph.new_lengths()
         self.first_row = np.full(graph.n_sites, NONE, dtype=np.intp)
         self.next_row = np.empty(len(labels), dtype=np.intp)
         for row in reversed(range(self.labels.shape[0])):
@@ -90,8 +91,9 @@ cdef class NearestCluster:
     cdef int _search(self, Py_ssize_t site, Py_ssize_t item) except -1:
         cdef Py_ssize_t edge, start
         self.site, self.item, self.best_cluster, self.best_length = site, item, NONE, INFINITY
-        for edge in range(self.graph.offsets[site], self.graph.offsets[site + 1]):
-            self._consider(self.graph.members[edge], self.graph.length(site, edge))
+        self.graph.measure(site, &self.near_lengths[0])
+        for edge in range(self.graph.size(site)):
+            self._consider(self.graph.near(site)[edge], self.near_lengths[edge])
         if self.best_cluster != NONE:
             return 0
         if self.graph.has_features:

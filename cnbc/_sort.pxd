@@ -17,4 +17,4 @@ cdef inline uint64_t sort_key(double value) noexcept nogil:
 
 
 cdef Entry[::1] new_entries(Py_ssize_t n)
-cdef void sort_entries(Entry *entries, Entry *spare, Py_ssize_t n) noexcept nogil
+cdef int sort_entries(Entry *entries, Entry *spare, Py_ssize_t n, Py_ssize_t *work) except -1 nogil

@@ -18,12 +18,12 @@ ENTRY = np.dtype([("key", np.uint64), ("first", np.int32), ("second", np.int32)]
 
 def stable_order(const double[::1] values):
     """What ``np.argsort(values, kind="stable")`` gives, several times faster."""
-    cdef Py_ssize_t i, n = values.shape[0]
+    cdef Py_ssize_t i, n = values.shape[0], work = 0
     cdef Entry[::1] entries = new_entries(n), spare = new_entries(n)
     for i in range(n):
         entries[i] = Entry(sort_key(values[i]), i, 0)
     with nogil:
-        sort_entries(&entries[0], &spare[0], n)
+        sort_entries(&entries[0], &spare[0], n, &work)
     return entries.base["first"][:n].astype(np.intp)
 
 
@@ -52,11 +52,10 @@ def distinct_rows(const double[:, ::1] X):
                 continue
             for i in range(start, stop):
                 entries[i].key = sort_key(X[entries[i].first, column])
-            sort_entries(&entries[start], &spare[0], stop - start)
+            sort_entries(&entries[start], &spare[0], stop - start, &work)
             for i in range(start, stop - 1):
                 entries[i].second = column + 1 if entries[i].key == entries[i + 1].key else SPLIT
             entries[stop - 1].second = SPLIT
-            poll(&work, 8 * (stop - start))
     return np.asarray(numbers), np.asarray(firsts)[:n_distinct]
 
 
@@ -65,14 +64,17 @@ cdef Entry[::1] new_entries(Py_ssize_t n):
     return np.empty(n + 1, dtype=ENTRY)
 
 
-cdef void sort_entries(Entry *entries, Entry *spare, Py_ssize_t n) noexcept nogil:
+cdef int sort_entries(Entry *entries, Entry *spare, Py_ssize_t n, Py_ssize_t *work) except -1 nogil:
     """Sort by key, keeping the order of equal ones. ``spare`` is room for ``n`` more."""
     if n > FEW:
-        _sort_roughly(entries, spare, n)
+        _sort_roughly(entries, spare, n, work)
     _sort_by_insertion(entries, n)
+    return poll(work, 8 * n)
 
 
-cdef void _sort_roughly(Entry *entries, Entry *spare, Py_ssize_t n) noexcept nogil:
+cdef int _sort_roughly(
+    Entry *entries, Entry *spare, Py_ssize_t n, Py_ssize_t *work
+) except -1 nogil:
     """Spread the keys' range over buckets, and again within each, until only a FEW share one."""
     cdef Py_ssize_t ends[BUCKETS + 1]
     cdef Py_ssize_t i, bucket, n_buckets, start = 0
@@ -81,7 +83,7 @@ cdef void _sort_roughly(Entry *entries, Entry *spare, Py_ssize_t n) noexcept nog
     for i in range(n):
         low, high = min(low, entries[i].key), max(high, entries[i].key)
     if low == high:
-        return
+        return 0
     shift = max(0, _bit_length(high - low) - min(<int>RADIX_BITS, _bit_length(n)))
     n_buckets = ((high - low) >> shift) + 1
 
@@ -98,8 +100,9 @@ cdef void _sort_roughly(Entry *entries, Entry *spare, Py_ssize_t n) noexcept nog
 
     for bucket in range(n_buckets):
         if ends[bucket] - start > FEW:
-            _sort_roughly(entries + start, spare, ends[bucket] - start)
+            _sort_roughly(entries + start, spare, ends[bucket] - start, work)
         start = ends[bucket]
+    return poll(work, 8 * n)
 
 
 cdef void _sort_by_insertion(Entry *entries, Py_ssize_t n) noexcept nogil:

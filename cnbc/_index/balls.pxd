@@ -2,15 +2,6 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t
 
 
-cdef inline double squared_distance(const double *a, const double *b, Py_ssize_t d) noexcept nogil:
-    """The one definition of d², to the last bit: a sum in the order of the axes."""
-    cdef Py_ssize_t axis
-    cdef double total = 0
-    for axis in range(d):
-        total += (a[axis] - b[axis]) * (a[axis] - b[axis])
-    return total
-
-
 cdef struct Weighted:
     double length
     int64_t weight
@@ -35,4 +26,5 @@ cdef class Balls:
 
     cdef int _grow(self, Py_ssize_t n) except -1
     cdef void _commit(self, Py_ssize_t size) noexcept nogil
+    cdef bint _needs_all(self, Py_ssize_t n) noexcept nogil
     cdef double _radius(self, Py_ssize_t n) noexcept nogil

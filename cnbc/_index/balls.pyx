@@ -5,9 +5,9 @@ import numpy as np
 from eacc._core.memory import require_memory
 
 cimport cython
-from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
+from cnbc._index.lengths cimport measure
 from eacc._core.signals cimport poll
 
 cdef enum:
@@ -78,7 +78,7 @@ cdef class Balls:
 
     cdef int32_t *open(self, Py_ssize_t n) except NULL nogil:
         """Room for ``n`` candidates."""
-        if n + 4 > self.lengths.shape[0] or self.n_members + n >= self.members.shape[0]:
+        if n >= self.lengths.shape[0] or self.n_members + n >= self.members.shape[0]:
             with gil:
                 self._grow(n)
         return &self.members[self.n_members]
@@ -94,7 +94,7 @@ cdef class Balls:
         if rows <= self.k + 1:
             self._commit(n)
             return 0
-        _measure(query, points, d, room, n, &self.lengths[0])
+        measure(query, points, d, room, n, &self.lengths[0])
         self.close(n)
         self.cost += EXACT_COST * n * (d + 16)
         return poll(&self.work, n * d)
@@ -103,6 +103,9 @@ cdef class Balls:
         """Keep those of the ``n`` candidates whose `lengths` put them in the ball."""
         cdef int32_t *room = &self.members[self.n_members]
         cdef Py_ssize_t i, size = 0
+        if self._needs_all(n):
+            self._commit(n)
+            return
         cdef double reach = self._radius(n) * _TOLERANCE
         for i in range(n):
             room[size] = room[i]
@@ -110,7 +113,7 @@ cdef class Balls:
         self._commit(size)
 
     cdef int _grow(self, Py_ssize_t n) except -1:
-        if n + 4 > self.lengths.shape[0]:
+        if n >= self.lengths.shape[0]:
             self.lengths = np.empty(2 * n + 64)
             self.spare = np.empty((2, 2 * n + 64), dtype=WEIGHTED)
         if self.n_members + n >= self.members.shape[0]:
@@ -125,6 +128,17 @@ cdef class Balls:
         self.n_balls += 1
         self.n_members += size
 
+    cdef bint _needs_all(self, Py_ssize_t n) noexcept nogil:
+        """Whether the rows that are clearly nearer than the farthest candidate are too few."""
+        cdef const int32_t *room = &self.members[self.n_members]
+        cdef Py_ssize_t i, rows = 0
+        cdef double longest = 0
+        for i in range(n):
+            longest = max(longest, self.lengths[i])
+        for i in range(n):
+            rows += self.weights[room[i]] * (self.lengths[i] * _TOLERANCE < longest)
+        return rows <= self.k
+
     cdef double _radius(self, Py_ssize_t n) noexcept nogil:
         """The least length with more than ``k`` rows at or below it: a weighted quickselect."""
         cdef Weighted *items = &self.spare[0, 0]
@@ -136,7 +150,7 @@ cdef class Balls:
         cdef double pivot
         for i in range(n):
             items[i] = Weighted(self.lengths[i], self.weights[self.members[self.n_members + i]])
-        while n > 0:
+        while True:
             random = random * 6364136223846793005ULL + 1442695040888963407ULL
             pivot = items[(random >> 32) * n >> 32].length
             n_shorter = n_longer = below = up_to = 0
@@ -153,24 +167,3 @@ cdef class Balls:
                 return pivot
             else:
                 items, longer, n, allowed = longer, items, n_longer, allowed - up_to
-        return INFINITY  # a sparse row that stores too few
-
-
-cdef inline void _measure(
-    const double *query, const double *points, Py_ssize_t d, const int32_t *sites, Py_ssize_t n,
-    double *lengths,
-) noexcept nogil:
-    """The `squared_distance` to each site. Four sums at a time hide the wait for each addition."""
-    cdef Py_ssize_t i, j, axis
-    cdef const double *point[4]
-    cdef double totals[4]
-    cdef double gap
-    for i in range(0, n, 4):
-        for j in range(4):
-            point[j], totals[j] = points + sites[min(i + j, n - 1)] * d, 0
-        for axis in range(d):
-            for j in range(4):
-                gap = query[axis] - point[j][axis]
-                totals[j] += gap * gap
-        for j in range(4):
-            lengths[i + j] = totals[j]
