@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import OutlierMixin, clone
 
 from eacc._core.types import Array, Floats, Seed
 from eacc._ensemble.draws import check_k_range, draw_partitions
@@ -55,10 +55,9 @@ def _check_clusterers(clusterers: Any) -> list[Any]:
         if isinstance(clusterer, type):
             name = clusterer.__name__
             raise TypeError(f"ensemble holds the class {name}; pass an instance, as in {name}().")
-        if (
-            not (hasattr(clusterer, "fit_predict") and hasattr(clusterer, "get_params"))
-            or getattr(clusterer, "_estimator_type", None) == "outlier_detector"
-        ):
+        if not (
+            hasattr(clusterer, "fit_predict") and hasattr(clusterer, "get_params")
+        ) or isinstance(clusterer, OutlierMixin):
             raise TypeError(
                 "ensemble must be 'kmeans', 'labels', a scikit-learn clusterer (with fit_predict "
                 f"and get_params) or a list of clusterers; got {type(clusterer).__name__}."

@@ -4,15 +4,25 @@ import threading
 from typing import Any
 
 import numpy as np
-from joblib import effective_n_jobs
 
-from eacc._core.types import Array, Floats, Seed
+from eacc._core.memory import require_memory
+from eacc._core.types import Array, Floats, Indices, Seed
 from eacc._ensemble.boxes import BoxLloyd
 from eacc._ensemble.draws import check_k_range, default_k_range, draw_partitions
 from eacc._ensemble.ensemble import Ensemble, empty_labels
-from eacc._ensemble.jobs import dask_client, progress_bar, run_on_threads, run_on_workers
+from eacc._ensemble.jobs import (
+    count_threads,
+    dask_client,
+    progress_bar,
+    run_on_threads,
+    run_on_workers,
+)
 from eacc._ensemble.leaves import Leaves, distinct_rows, make_leaves
 from eacc._ensemble.lloyd import Lloyd
+from eacc._ensemble.slack import SlackLloyd
+
+_MANY_ROWS = 16_000  # with fewer, boxes hardly ever pay beyond three features
+_FEW_NEAR = 0.09  # where the two kernels were measured to break even
 
 
 def kmeans_ensemble(
@@ -34,9 +44,8 @@ def kmeans_ensemble(
     )
     ks = np.minimum(ks, len(rows))
     max_k = int(ks.max())
-    leaves = make_leaves(rows, numbers, max_k, oblique=False)
+    kernel, leaves = _choose_kernel(rows, numbers, max_k)
     del rows, numbers
-    kernel = BoxLloyd
 
     with progress_bar(n_partitions, verbose) as bar:
         if dask_client():
@@ -45,6 +54,12 @@ def kmeans_ensemble(
                 np.take(found, leaves.places, out=labels[p], mode="clip")
                 bar.update()
         else:
+            n_threads = min(count_threads(n_jobs), n_partitions)
+            require_memory(
+                labels.nbytes + n_threads * kernel.workspace_bytes(leaves, max_k),
+                f"k-means with {max_k:,} centres on {n_threads} thread(s)",
+                "Use fewer threads, a lower k_range, fewer features or a sample of the rows.",
+            )
             waiting = iter(range(n_partitions))
 
             def work(stop: threading.Event) -> None:
@@ -54,8 +69,30 @@ def kmeans_ensemble(
                     lloyd.write_labels(labels[p])
                     bar.update()
 
-            run_on_threads(work, min(effective_n_jobs(n_jobs), n_partitions))
+            run_on_threads(work, n_threads)
     return Ensemble(labels, np.argsort(leaves.places, kind="stable"))
+
+
+def _choose_kernel(rows: Floats, numbers: Indices, max_k: int) -> tuple[type[Lloyd], Leaves]:
+    """Boxes where they rule out nearly all the centres: in few dimensions, or with many rows."""
+    few_features = rows.shape[1] <= 3
+    if few_features or len(rows) > _MANY_ROWS:
+        leaves = make_leaves(rows, numbers, max_k, oblique=False)
+        if few_features or _share_near_boxes(leaves.tiles) < _FEW_NEAR:
+            return BoxLloyd, leaves
+        del leaves
+    return SlackLloyd, make_leaves(rows, numbers, max_k, oblique=True)
+
+
+def _share_near_boxes(tiles: Array) -> float:
+    """The share of the rows within half a diagonal of a leaf's box, from samples of both."""
+    points = tiles[:: 1 + len(tiles) // 2048, :, 0]
+    shares = []
+    for tile in tiles[:: 1 + len(tiles) // 64]:
+        low, high = tile.min(axis=1), tile.max(axis=1)
+        outside = np.linalg.norm(points - points.clip(low, high), axis=1)
+        shares.append(np.mean(outside <= np.linalg.norm(high - low) / 2))
+    return float(np.mean(shares))
 
 
 def _one_partition(leaves: Leaves, kernel: type[Lloyd], seed: int, k: int) -> Array:

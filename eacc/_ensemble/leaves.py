@@ -55,7 +55,7 @@ def make_leaves(rows: Floats, numbers: Indices, max_k: int, oblique: bool) -> Le
         tiles=_aligned_copy(tiles, np.float32 if single else np.float64),
         masses=masses,
         places=rank[numbers],
-        expand=resolution > 2.0**-5,
+        expand=resolution > (2.0**-5 if single else 2.0**-20),
     )
 
 

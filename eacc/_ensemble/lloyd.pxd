@@ -5,17 +5,19 @@ from eacc._ensemble.scoring cimport Scorer
 
 cdef class Lloyd:
     cdef Scorer scorer
-    cdef object leaves, stop
+    cdef readonly object leaves
+    cdef object stop
     cdef Py_ssize_t n_rows, n_leaves, n_features, k, work
     cdef const double[:, ::1] masses
     cdef const int32_t[::1] places
 
+    cdef int32_t[::1] all_centres   # 0, 1, 2, ...
     cdef double[:, ::1] centres     # rounded to the precision of the tiles
     cdef float[:, ::1] narrow       # the same as floats
     cdef double[:, ::1] sums        # of the masses of each centre's rows
     cdef double[::1] drift          # how far each centre moved after the last pass
     cdef uint8_t[::1] changed       # whether each centre gained or lost a row in this pass
-    cdef uint8_t[::1] marks         # scratch for each row or centre, left clear
+    cdef uint8_t[::1] drawn         # scratch for each row, left clear
 
     cdef int32_t[:, ::1] labels     # [leaf, row]
     cdef int32_t[:, ::1] owners     # the distinct labels in each leaf
@@ -27,6 +29,5 @@ cdef class Lloyd:
 
     cdef void _draw_centres(self, uint64_t seed) noexcept nogil
     cdef void _guess_owners(self, Py_ssize_t leaf, Py_ssize_t start) noexcept nogil
-    cdef void _list_owners(self, Py_ssize_t leaf) noexcept nogil
     cdef double _place(self, Py_ssize_t centre, const double *mass) noexcept nogil
     cdef bint _move_centres(self) noexcept nogil

@@ -7,12 +7,12 @@ import numpy as np
 from eacc._core.cpu import instruction_set
 
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport sqrt
+from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from eacc._ensemble.mixing cimport mix
-from eacc._ensemble.scoring cimport LEAF, differing_rows, lowest_bit
+from eacc._ensemble.scoring cimport LEAF, differing_rows, list_distinct, lowest_bit
 
 LEAF_SIZE = LEAF
 
@@ -35,9 +35,10 @@ cdef class Lloyd:
         self.centres = np.zeros((max_k, self.n_features))
         self.narrow = np.zeros((max_k, self.n_features), dtype=np.float32)
         self.sums = np.empty((max_k, self.n_features + 1))
+        self.all_centres = np.arange(max_k, dtype=np.int32)
         self.drift = np.empty(max_k)
         self.changed = np.empty(max_k, dtype=np.uint8)
-        self.marks = np.zeros(self.n_rows, dtype=np.uint8)
+        self.drawn = np.zeros(self.n_rows, dtype=np.uint8)
         self.labels = np.empty((self.n_leaves, LEAF), dtype=np.int32)
         self.owners = np.empty((self.n_leaves, LEAF), dtype=np.int32)
         self.n_owners = np.empty(self.n_leaves, dtype=np.int32)
@@ -46,10 +47,18 @@ cdef class Lloyd:
         self.scorer.wide = leaves.tiles.dtype == np.float64
         self.scorer.n_features = self.n_features
         self.scorer.tiles = <const void *><size_t>leaves.tiles.ctypes.data
+        self.scorer.drift = &self.drift[0]
+        # Room for four more of the widest vectors, and never a multiple of the page size.
+        self.scorer.stride = 16 * (max_k // 16 + 5 | 1)
         if self.scorer.wide:
             self.scorer.centres = &self.centres[0, 0]
         else:
             self.scorer.centres = &self.narrow[0, 0]
+
+    @staticmethod
+    def workspace_bytes(leaves, max_k):
+        """About how much memory one instance takes."""
+        return 10 * len(leaves.masses) + 50 * max_k * leaves.masses.shape[1]
 
     def run(self, uint64_t seed, Py_ssize_t k, int max_passes=30):
         """Start from ``k`` random rows; return a view of the labels of the distinct rows."""
@@ -73,8 +82,9 @@ cdef class Lloyd:
             for i in range(self.places.shape[0]):
                 out[i] = labels[self.places[i]]
 
-    def current_centres(self):
-        return np.array(self.centres[: self.k])
+    def zeros(self, *shape):
+        """The bytes of a new array in the precision of the tiles."""
+        return np.zeros(shape, self.leaves.tiles.dtype).view(np.uint8)
 
     cdef int assign(self, bint first) except -1 nogil:
         """Call `relabel` on every leaf in which a row may have a new nearest centre."""
@@ -84,11 +94,12 @@ cdef class Lloyd:
     cdef void relabel(self, Py_ssize_t leaf, const int32_t *nearest, bint first) noexcept nogil:
         """Move the rows of a leaf to their nearest centres."""
         cdef int32_t *labels = &self.labels[leaf, 0]
-        cdef Py_ssize_t row, j, width = self.n_features + 1
+        cdef Py_ssize_t row, width = self.n_features + 1
         cdef Py_ssize_t size = min(<Py_ssize_t>LEAF, self.n_rows - leaf * LEAF)
+        cdef const double *masses = &self.masses[leaf * LEAF, 0]
+        cdef double *sums = &self.sums[0, 0]
+        cdef uint8_t *changed = &self.changed[0]
         cdef uint64_t moving = ~0ULL >> (64 - size)
-        cdef const double *mass
-        cdef double *total
         if not first:
             moving &= differing_rows(self.scorer.isa, labels, nearest)
             if not moving:
@@ -96,18 +107,13 @@ cdef class Lloyd:
         while moving:
             row = lowest_bit(moving)
             moving &= moving - 1
-            mass = &self.masses[leaf * LEAF + row, 0]
-            total = &self.sums[nearest[row], 0]
-            for j in range(width):
-                total[j] += mass[j]
-            self.changed[nearest[row]] = True
+            add(sums + nearest[row] * width, masses + row * width, 1, width)
+            changed[nearest[row]] = True
             if not first:
-                total = &self.sums[labels[row], 0]
-                for j in range(width):
-                    total[j] -= mass[j]
-                self.changed[labels[row]] = True
+                add(sums + labels[row] * width, masses + row * width, -1, width)
+                changed[labels[row]] = True
         memcpy(labels, nearest, LEAF * sizeof(int32_t))
-        self._list_owners(leaf)
+        self.n_owners[leaf] = list_distinct(self.scorer.isa, nearest, &self.owners[leaf, 0])
 
     cdef int spend(self, Py_ssize_t steps) except -1 nogil:
         """Count scalar steps of work, and now and then look for Ctrl-C or a request to stop."""
@@ -123,7 +129,7 @@ cdef class Lloyd:
     cdef void _draw_centres(self, uint64_t seed) noexcept nogil:
         """Draw the user's rows until ``k`` are distinct, and number those in tree order."""
         cdef uint64_t counter = mix(seed), n_samples = self.places.shape[0]
-        cdef uint8_t *drawn = &self.marks[0]
+        cdef uint8_t *drawn = &self.drawn[0]
         cdef Py_ssize_t leaf, row, i, size, count = 0
         cdef Py_ssize_t rows[LEAF]
         while count < self.k:
@@ -139,12 +145,12 @@ cdef class Lloyd:
                 size += drawn[row]
             for i in range(size):
                 self._place(count + i, &self.masses[rows[i], 0])
+                self.drift[count + i] = INFINITY
             self.n_owners[leaf] = size
             self._guess_owners(leaf, count)
             count += size
         memset(drawn, 0, self.n_rows)
         memset(&self.changed[0], 0, self.k)
-        memset(&self.drift[0], 0, self.k * sizeof(double))
         memset(&self.sums[0, 0], 0, self.k * (self.n_features + 1) * sizeof(double))
 
     cdef void _guess_owners(self, Py_ssize_t leaf, Py_ssize_t start) noexcept nogil:
@@ -154,21 +160,6 @@ cdef class Lloyd:
         self.n_owners[leaf] = min(stop - start, <Py_ssize_t>LEAF)
         for i in range(self.n_owners[leaf]):
             self.owners[leaf, i] = start + i
-
-    cdef void _list_owners(self, Py_ssize_t leaf) noexcept nogil:
-        cdef const int32_t *labels = &self.labels[leaf, 0]
-        cdef int32_t *owners = &self.owners[leaf, 0]
-        cdef uint8_t *listed = &self.marks[0]
-        cdef Py_ssize_t i, count = 0
-        cdef int32_t label
-        for i in range(LEAF):
-            label = labels[i]
-            owners[count] = label
-            count += 1 - listed[label]
-            listed[label] = True
-        for i in range(count):
-            listed[owners[i]] = False
-        self.n_owners[leaf] = count
 
     cdef double _place(self, Py_ssize_t centre, const double *mass) noexcept nogil:
         """Put a centre at the mean that a sum of masses stands for; return how far it moved."""
@@ -200,3 +191,13 @@ cdef class Lloyd:
             else:  # drop what rounding has left of the rows that have gone
                 memset(&self.sums[centre, 0], 0, self.n_features * sizeof(double))
         return any_moved
+
+
+cdef inline void add(double *total, const double *mass, int sign, Py_ssize_t width) noexcept nogil:
+    cdef Py_ssize_t j
+    if width == 3:  # in the plane, setting up a vector loop would cost more than the sums
+        for j in range(3):
+            total[j] += sign * mass[j]
+    else:
+        for j in range(width):
+            total[j] += sign * mass[j]

@@ -1,5 +1,10 @@
 /* The loops of scoring.h, compiled once for each instruction set. */
 
+#include "lanes.h"
+
+#define LANES ((int)(sizeof(vreal) / sizeof(real)))
+#define NAME(name) ISA(REAL(name))
+
 #define real float
 #define integer int32_t
 #define REAL(name) name##_f32
@@ -7,7 +12,7 @@
 #define vreal vf32
 #define vinteger vi32
 #define multiply_add fma_f32
-#include "distance_loops.h"
+#include "one_precision.h"
 
 #define real double
 #define integer int64_t
@@ -16,35 +21,33 @@
 #define vreal vf64
 #define vinteger vi64
 #define multiply_add(a, b, c) ((a) * (b) + (c))
-#include "distance_loops.h"
+#include "one_precision.h"
+
+#undef LANES
+#undef NAME
+
+/* A bit for each lane in which two integers differ. */
+KERNEL uint64_t ISA(differing_lanes)(vi32 a, vi32 b) {
+    return less_f32(splat_f32(0), from_bits_f32(TRUE_LANES(a != b) & bits_f32(splat_f32(1))));
+}
 
 /* A bit for each row of a leaf whose two labels differ. */
 KERNEL uint64_t ISA(differing_rows)(const int32_t *a, const int32_t *b) {
-    const vf32 zero = splat_f32(0), one = splat_f32(1);
     uint64_t rows = 0;
-    for (int row = 0; row < LEAF; row += LANES32) {
-        vi32 differ = TRUE_LANES(load_i32(a + row) != load_i32(b + row));
-        rows |= (uint64_t)less_f32(zero, from_bits_f32(differ & bits_f32(one))) << row;
-    }
+    for (int row = 0; row < LEAF; row += LANES32)
+        rows |= ISA(differing_lanes)(load_i32(a + row), load_i32(b + row)) << row;
     return rows;
 }
 
-/* A bit for each of the first `count` of 64 points, [feature][point], within `radius` of a box.
- * The bits past `count` mean nothing. */
-KERNEL uint64_t ISA(near_box)(const double *points, ptrdiff_t count, ptrdiff_t n_features,
-                              const double *low, const double *high, double radius) {
-    uint64_t near = 0;
-    for (int first = 0; first < count; first += 4 * LANES64) {
-        vf64 sum[4] = {0};
-        for (ptrdiff_t j = 0; j < n_features; j++)
-            for (int v = 0; v < 4; v++) {
-                vf64 x = load_f64(points + 64 * j + first + v * LANES64);
-                vf64 outside = x - min_f64(max_f64(x, splat_f64(low[j])), splat_f64(high[j]));
-                sum[v] += outside * outside;
-            }
-        for (int v = 0; v < 4; v++)
-            near |= (uint64_t)at_most_f64(sum[v], splat_f64(radius * radius))
-                    << (first + v * LANES64);
+/* List and count the distinct labels of a leaf. */
+KERNEL int ISA(list_distinct)(const int32_t *labels, int32_t *distinct) {
+    int count = 0;
+    for (uint64_t unlisted = ~0ULL; unlisted;) {
+        const int32_t label = distinct[count++] = labels[lowest_bit(unlisted)];
+        uint64_t others = 0;
+        for (int row = 0; row < LEAF; row += LANES32)
+            others |= ISA(differing_lanes)(load_i32(labels + row), splat_i32(label)) << row;
+        unlisted &= others;
     }
-    return near;
+    return count;
 }

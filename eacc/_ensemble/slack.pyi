@@ -1,0 +1,3 @@
+from eacc._ensemble.lloyd import Lloyd
+
+class SlackLloyd(Lloyd): ...

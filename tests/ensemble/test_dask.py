@@ -1,0 +1,81 @@
+"""The ensemble on a real cluster of worker processes."""
+
+import os
+import signal
+
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from joblib import parallel_config
+from sklearn.cluster import KMeans
+
+from eacc import EAC
+from eacc._ensemble import kmeans
+
+X = np.random.default_rng(0).normal(size=(2000, 6))
+
+
+@pytest.fixture(scope="module")
+def client():
+    with (
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+def tasks_done(client):
+    return np.array(list(client.run(lambda dask_worker: dask_worker.state.executed_count).values()))
+
+
+@pytest.mark.parametrize(
+    ("n_features", "options"),
+    [(2, {}), (6, {"n_jobs": 1}), (6, {"ensemble": KMeans(20, n_init=1, max_iter=3)})],
+)
+def test_workers_give_the_local_result(client, n_features, options):
+    model = EAC(3, n_partitions=30, random_state=0, **options)
+    local = model.fit(X[:, :n_features]).partitions_, model.labels_
+    before = tasks_done(client)
+    with parallel_config(backend="dask"):
+        model.fit(X[:, :n_features])
+    assert (tasks_done(client) > before).all()
+    assert np.array_equal(model.partitions_, local[0])
+    assert np.array_equal(model.labels_, local[1])
+
+
+def test_the_data_travels_once_and_not_with_the_tasks(client, monkeypatch):
+    sent = []
+
+    def record(leaves):
+        sent.append(leaves)
+        return vars(leaves)
+
+    monkeypatch.setattr(kmeans.Leaves, "__getstate__", record, raising=False)
+    with parallel_config(backend="dask"):
+        EAC(n_partitions=40).fit(X)
+    assert len(sent) == 1
+
+
+def test_a_worker_is_lost_in_mid_fit(client, monkeypatch):
+    model = EAC(3, n_partitions=100, random_state=0)
+    expected = model.fit(X).partitions_
+    victim = min(client.run(os.getpid).values())
+    run_on_workers = kmeans.run_on_workers
+
+    def lose_a_worker(*args):
+        for p, labels in enumerate(run_on_workers(*args)):
+            if p == 2:
+                os.kill(victim, signal.SIGTERM if os.name == "nt" else signal.SIGKILL)
+            yield labels
+
+    monkeypatch.setattr(kmeans, "run_on_workers", lose_a_worker)
+    with parallel_config(backend="dask"):
+        model.fit(X)
+    assert victim not in client.run(os.getpid).values()
+    assert np.array_equal(model.partitions_, expected)
