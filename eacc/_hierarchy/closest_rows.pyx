@@ -2,16 +2,19 @@
 
 The rows sit in a binary tree of boxes. A *run*, the rows of one cluster in one leaf, waits in a
 heap with its nearest row in a set that it may join. Joins only take candidates away, so the heap
-holds lower bounds, and a run searches again when its turn comes with a stale one.
+holds lower bounds, and a run searches again when its turn comes with a stale one. It looks only a
+little further than the best that its set already knows, and not at all if the set can join none.
 """
 
 import numpy as np
 
 from eacc._core.cpu import instruction_set
+from eacc._core.labels import number_by_first_row
 from eacc._ensemble.splitting import tree_order
 
 cimport cython
 from libc.math cimport INFINITY
+from libc.string cimport memset
 
 from eacc._core.sets cimport ConstrainedSets
 from eacc._core.signals cimport poll
@@ -22,6 +25,13 @@ from eacc._hierarchy.merges cimport Merges
 cdef enum:
     LEAF = 32  # as in loops.h
     MIXED = -1
+    SLACK = 4  # on the squared distance, so that a run searches again only O(log) times
+
+cdef double ROUNDING = 1e-12
+
+cdef struct Find:
+    Py_ssize_t cluster  # -1 if there is none within the distance
+    double distance     # squared
 
 
 def join_closest_rows(ConstrainedSets sets, X, cluster_of_row):
@@ -35,9 +45,12 @@ def join_closest_rows(ConstrainedSets sets, X, cluster_of_row):
     cdef const Py_ssize_t[::1] starts = np.append(np.flatnonzero(changes), len(clusters))
     cdef Py_ssize_t n_runs = starts.shape[0] - 1, n_sets = sets.parent.shape[0], run, own
     cdef Py_ssize_t[::1] candidates = np.full(n_runs, -1, dtype=np.intp)
+    cdef Find[::1] known = np.zeros(n_sets, dtype=[("cluster", np.intp), ("distance", np.float64)])
     cdef Heaps memory = Heaps(n_runs, [n_runs])
     cdef Heap *heap = memory.heaps
     cdef Merges merges = Merges(n_sets)
+    cdef Find found
+    known.base["cluster"] = -1
     with nogil:
         for run in range(n_runs):
             put(heap, run, -1, run)
@@ -46,14 +59,33 @@ def join_closest_rows(ConstrainedSets sets, X, cluster_of_row):
             own = tree.clusters[starts[run]]
             if candidates[run] >= 0 and sets.try_join(own, candidates[run]):
                 merges.add(own, candidates[run], 0)
-            candidates[run] = -1
-            if sets.classes[sets.find(own)] < 0:
-                candidates[run] = tree.nearest(starts[run], starts[run + 1])
-            if candidates[run] >= 0:
-                put(heap, run, tree.best, run)
+            own = sets.find(own)
+            found = Find(-1, INFINITY)
+            if sets.classes[own] < 0 and known[own].distance < INFINITY:
+                found = tree.nearest(starts[run], starts[run + 1], &known[own])
+            candidates[run] = found.cluster
+            if found.distance < INFINITY:
+                put(heap, run, found.distance, run + n_runs * (found.cluster < 0))
             else:
                 discard(heap, run)
+            poll(&tree.work, 100)
     return merges.arrays()[0]
+
+
+def rows_by_leaf(X, cluster_of_row):
+    """Pack nearby rows into leaves, sorted by cluster in each, and fill them up with repeats.
+
+    Any cluster that is not tiny gets leaves of its own, which a search can skip all at once.
+    """
+    order = tree_order(X, False)
+    clusters = cluster_of_row[order]
+    tiny = np.bincount(clusters)[clusters] < LEAF // 2
+    sections = number_by_first_row(np.where(tiny, 0, clusters + 1))
+    sizes = np.bincount(sections)
+    repeats = np.ones_like(order)
+    repeats[np.cumsum(sizes) - 1] += -sizes % LEAF
+    order = np.repeat(order[np.argsort(sections, kind="stable")], repeats).reshape(-1, LEAF)
+    return np.take_along_axis(order, np.argsort(cluster_of_row[order], kind="stable"), axis=1)
 
 
 @cython.final
@@ -64,19 +96,19 @@ cdef class Tree:
     cdef Py_ssize_t first_leaf, n_columns, work
     cdef const double[:, :, ::1] leaves  # leaf, column, row
     cdef const Py_ssize_t[::1] clusters  # of the rows, in tree order
-    cdef const double[:, ::1] low, high
+    cdef const double[:, ::1] centres    # of the leaves
+    cdef const double[::1] radii
+    cdef const double[:, ::1] low, high  # of the nodes
     cdef Py_ssize_t[::1] owner           # a cluster in the set that holds the whole node, or MIXED
     cdef int isa
 
     # The search under way.
-    cdef Py_ssize_t start, stop, root, found
+    cdef Py_ssize_t start, stop, root
     cdef double[::1] run_low, run_high
-    cdef double best
+    cdef Find best
 
     def __init__(self, ConstrainedSets sets, X, cluster_of_row):
-        order = tree_order(X, False)
-        order = np.pad(order, (0, (LEAF - len(order) % LEAF) % LEAF), mode="edge").reshape(-1, LEAF)
-        order = np.take_along_axis(order, np.argsort(cluster_of_row[order], kind="stable"), axis=1)
+        order = rows_by_leaf(X, cluster_of_row)
         n_leaves = len(order)
         leaves, clusters = np.ascontiguousarray(X[order].transpose(0, 2, 1)), cluster_of_row[order]
         first = 1 << (n_leaves - 1).bit_length()
@@ -92,14 +124,17 @@ cdef class Tree:
 
         self.sets, self.first_leaf, self.n_columns = sets, first, X.shape[1]
         self.leaves, self.clusters = leaves, clusters.ravel()
+        centres = leaves.mean(axis=2)
+        self.centres = centres
+        self.radii = np.linalg.norm(leaves - centres[:, :, None], axis=1).max(axis=1)
         self.low, self.high, self.owner = low, high, owner
         self.run_low, self.run_high = np.empty((2, X.shape[1]))
         self.isa = instruction_set()
         for node in range(first + n_leaves - 1, 0, -1):
             self.update_owner(node)
 
-    cdef Py_ssize_t nearest(self, Py_ssize_t start, Py_ssize_t stop) except -2 nogil:
-        """The nearest cluster that a run may join, or -1. The squared distance is in ``best``."""
+    cdef Find nearest(self, Py_ssize_t start, Py_ssize_t stop, Find *known) noexcept nogil:
+        """The nearest cluster that a run may join. ``known`` is the best so far of its set."""
         cdef Py_ssize_t column, row
         cdef double x
         for column in range(self.n_columns):
@@ -109,10 +144,13 @@ cdef class Tree:
                 self.run_low[column] = min(self.run_low[column], x)
                 self.run_high[column] = max(self.run_high[column], x)
         self.start, self.stop, self.root = start, stop, self.sets.find(self.clusters[start])
-        self.found, self.best = -1, INFINITY
+        if known.cluster < 0 or not self.may_join(known.cluster):
+            known[0] = Find(-1, INFINITY)
+        self.best = Find(-1, SLACK * known.distance)
         self.visit(1)
-        poll(&self.work, 100)
-        return self.found
+        if self.best.distance < known.distance:
+            known[0] = self.best
+        return self.best
 
     cdef void visit(self, Py_ssize_t node) noexcept nogil:
         cdef Py_ssize_t near = 2 * node
@@ -123,9 +161,9 @@ cdef class Tree:
             to_near, to_far = self.bound(near), self.bound(near + 1)
             if to_far < to_near:
                 near, to_near, to_far = near + 1, to_far, to_near
-            if to_near < self.best:
+            if to_near < self.best.distance:
                 self.visit(near)
-            if to_far < self.best:
+            if to_far < self.best.distance:
                 self.visit(near ^ 1)
         if self.owner[node] == MIXED:
             self.update_owner(node)
@@ -148,6 +186,7 @@ cdef class Tree:
 
     cdef void scan(self, Py_ssize_t leaf) noexcept nogil:
         cdef double barred[LEAF]
+        cdef double bounds[LEAF]
         cdef double distances[LEAF]
         cdef const Py_ssize_t *clusters = &self.clusters[leaf * LEAF]
         cdef Py_ssize_t row, lane
@@ -157,17 +196,47 @@ cdef class Tree:
                 barred[lane] = barred[lane - 1]
             else:
                 barred[lane] = 0 if self.may_join(clusters[lane]) else INFINITY
+        self.bound_rows(leaf, barred, bounds)
         for row in range(self.start, self.stop):
-            least = leaf_distances(
-                self.isa, &self.leaves[row // LEAF, 0, row % LEAF], &self.leaves[leaf, 0, 0],
-                self.n_columns, barred, distances,
+            if bounds[row % LEAF] >= self.best.distance:
+                continue
+            least = self.to_leaf(
+                &self.leaves[row // LEAF, 0, row % LEAF], LEAF, leaf, barred, distances
             )
-            if least < self.best:
+            if least < self.best.distance:
                 lane = 0
                 while distances[lane] != least:
                     lane += 1
-                self.found, self.best = clusters[lane], least
-        self.work += (self.stop - self.start) * (4 + self.n_columns)
+                self.best = Find(clusters[lane], least)
+
+    cdef void bound_rows(
+        self, Py_ssize_t leaf, const double *barred, double *bounds
+    ) noexcept nogil:
+        """Lower bounds from each row of the run to a leaf, for many columns, where boxes fail.
+
+        For ``a`` in a leaf with centre ``c`` and ``b`` in one with centre ``m``,
+        |a - b|² = |a - m|² + |b - c|² - |c - m|² - 2 (a - c)·(b - m).
+        """
+        cdef Py_ssize_t own = self.start // LEAF, column, lane
+        cdef double rest = 2 * self.radii[own] * self.radii[leaf]
+        memset(bounds, 0, LEAF * sizeof(double))
+        if self.stop - self.start <= 2:
+            return
+        for column in range(self.n_columns):
+            rest += (self.centres[own, column] - self.centres[leaf, column]) ** 2
+        rest = self.to_leaf(&self.centres[own, 0], 1, leaf, barred, bounds) - rest * (1 + ROUNDING)
+        for lane in range(LEAF):
+            bounds[lane] = rest
+        self.to_leaf(&self.centres[leaf, 0], 1, own, bounds, bounds)
+
+    cdef inline double to_leaf(
+        self, const double *point, Py_ssize_t stride, Py_ssize_t leaf, const double *start,
+        double *distances,
+    ) noexcept nogil:
+        self.work += 4 + self.n_columns
+        return leaf_distances(
+            self.isa, point, stride, &self.leaves[leaf, 0, 0], self.n_columns, start, distances
+        )
 
     cdef inline bint may_join(self, Py_ssize_t cluster) noexcept nogil:
         cdef Py_ssize_t root = self.sets.find(cluster)

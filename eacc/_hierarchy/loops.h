@@ -3,14 +3,14 @@
 enum { ISA(LEAF_VECTORS) = 32 / LANES64 };
 
 /* Squared distances from a point to a leaf of 32 rows stored by column, each added to `start`.
- * The point's coordinates are 32 apart, as it lies in a leaf too. Returns the least. */
-KERNEL double ISA(leaf_distances)(const double *point, const double *leaf, ptrdiff_t n_columns,
-                                  const double *start, double *distances) {
+ * The point's coordinates are `stride` apart. Returns the least. */
+KERNEL double ISA(leaf_distances)(const double *point, ptrdiff_t stride, const double *leaf,
+                                  ptrdiff_t n_columns, const double *start, double *distances) {
     vf64 sums[ISA(LEAF_VECTORS)];
     double lanes[LANES64], least;
     for (int v = 0; v < ISA(LEAF_VECTORS); v++) sums[v] = load_f64(start + v * LANES64);
     for (ptrdiff_t column = 0; column < n_columns; column++) {
-        vf64 x = splat_f64(point[32 * column]);
+        vf64 x = splat_f64(point[stride * column]);
         for (int v = 0; v < ISA(LEAF_VECTORS); v++) {
             vf64 difference = load_f64(leaf + 32 * column + v * LANES64) - x;
             sums[v] += difference * difference;

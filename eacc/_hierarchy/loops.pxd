@@ -7,8 +7,8 @@ cdef extern from * nogil:
     #define skip_ordinary(isa, ...) DISPATCH(isa, skip_ordinary, __VA_ARGS__)
     """
     double leaf_distances(
-        int isa, const double *point, const double *leaf, Py_ssize_t n_columns,
-        const double *start, double *distances,
+        int isa, const double *point, Py_ssize_t stride, const double *leaf,
+        Py_ssize_t n_columns, const double *start, double *distances,
     )
     Py_ssize_t first_minimum(int isa, const double *values, Py_ssize_t n)
     Py_ssize_t skip_ordinary(
