@@ -17,7 +17,7 @@ from eacc._hierarchy.shortcuts import propagate
 
 def require_condensed(n_items: int, advice: str, n_hubs: int = 0) -> None:
     """Check that a condensed matrix fits, with what must-links through the hubs need."""
-    n_bytes = 4 * n_items**2 + 8 * n_hubs * (n_items + n_hubs)
+    n_bytes = 4 * n_items**2 + 9 * n_hubs * (n_items + n_hubs)
     require_memory(n_bytes, f"A dense matrix of distances between {n_items:,} rows", advice)
 
 

@@ -52,3 +52,17 @@ KERNEL ptrdiff_t ISA(skip_ordinary)(const double *values, const double *theirs, 
     }
     return i;
 }
+
+/* Shorten 32 lengths by the paths through some hubs: `steps[k]`, then row `hubs[k]` of a tile
+ * whose rows are 32 long. */
+KERNEL void ISA(relax_tile)(double *lengths, const double *steps, const int *hubs, ptrdiff_t n_hubs,
+                            const double *tile) {
+    vf64 least[ISA(LEAF_VECTORS)];
+    for (int v = 0; v < ISA(LEAF_VECTORS); v++) least[v] = load_f64(lengths + v * LANES64);
+    for (ptrdiff_t k = 0; k < n_hubs; k++) {
+        const double *onward = tile + 32 * (ptrdiff_t)hubs[k];
+        for (int v = 0; v < ISA(LEAF_VECTORS); v++)
+            least[v] = min_f64(least[v], splat_f64(steps[k]) + load_f64(onward + v * LANES64));
+    }
+    for (int v = 0; v < ISA(LEAF_VECTORS); v++) store_f64(lengths + v * LANES64, least[v]);
+}

@@ -14,6 +14,7 @@ from eacc import cut, linkage
 from eacc._core.constraints import check_constraints
 from eacc._evidence import accumulate
 from eacc._hierarchy import consensus, dense, make_rules
+from eacc._hierarchy.shortcuts import propagate
 
 SETTINGS = [
     ("average", 0.0),
@@ -117,3 +118,15 @@ def test_closest_rows_over_many_leaves(n_groups, n_features, instruction_set):
         np.testing.assert_array_equal(
             cut(tree.linkage_matrix, n_clusters), cut(expected, n_clusters)
         )
+
+
+@pytest.mark.parametrize("n", [32, 33, 95, 130])
+def test_propagation_over_many_tiles(n, instruction_set):
+    rng = np.random.default_rng(n)
+    distances = random_distances(rng, n)
+    hubs = np.sort(rng.choice(n, n // 8, replace=False))
+    expected = squareform(distances)
+    for hub in hubs:
+        expected = np.minimum(expected, expected[:, [hub]] + expected[hub])
+    propagate(distances, n, hubs)
+    np.testing.assert_allclose(squareform(distances), expected, rtol=1e-12)
