@@ -16,9 +16,6 @@ from cnbc._weakness cimport list_edges
 from eacc._core.sets cimport ConstrainedSets, find_root
 from eacc._core.signals cimport poll
 
-cdef extern from "isa.h" nogil:
-    int lowest_bit(uint64_t bits)
-
 # A ticket is the high bits of an edge's key above its position, and nearly always sorts as it does.
 cdef enum:
     POSITION_BITS = 36
@@ -73,17 +70,13 @@ cdef class _Contraction:
         return edges[:n]
 
     cdef Py_ssize_t _drop_inner_edges(self, Entry *edges, Py_ssize_t n) noexcept nogil:
-        """Keep the edges between two sets, and count them. Bit masks spare a branch an edge."""
+        """Keep the edges between two sets, and count them."""
         cdef const int32_t *root = &self.root[0]
-        cdef Py_ssize_t i, start, kept = 0
-        cdef uint64_t outer
-        for start in range(0, n, 64):
-            outer = 0
-            for i in reversed(range(start, min(start + 64, n))):
-                outer = 2 * outer + (root[edges[i].first] != root[edges[i].second])
-            while outer:
-                edges[kept] = edges[start + lowest_bit(outer)]
-                kept, outer = kept + 1, outer & (outer - 1)
+        cdef Py_ssize_t i, kept = 0
+        cdef Entry edge
+        for i in range(n):
+            edge = edges[kept] = edges[i]
+            kept += root[edge.first] != root[edge.second]
         return kept
 
     cdef void _find_first_edges(self, Entry *edges, Py_ssize_t n) noexcept nogil:
@@ -91,17 +84,12 @@ cdef class _Contraction:
         cdef const int32_t *root = &self.root[0]
         cdef uint64_t *tickets = &self.ticket[0]
         cdef uint64_t ticket
-        cdef int32_t ends[128]
-        cdef Py_ssize_t i, start, size, a, b
-        for start in range(0, n, 64):
-            size = min(64, n - start)
-            for i in range(size):
-                ends[2 * i], ends[2 * i + 1] = root[edges[start + i].first], root[edges[start + i].second]
-            for i in range(size):
-                a, b = ends[2 * i], ends[2 * i + 1]
-                ticket = edges[start + i].key >> POSITION_BITS << POSITION_BITS | (start + i)
-                self._keep_earlier(&tickets[a], ticket, edges)
-                self._keep_earlier(&tickets[b], ticket, edges)
+        cdef Py_ssize_t i, a, b
+        for i in range(n):
+            a, b = root[edges[i].first], root[edges[i].second]
+            ticket = edges[i].key >> POSITION_BITS << POSITION_BITS | i
+            self._keep_earlier(&tickets[a], ticket, edges)
+            self._keep_earlier(&tickets[b], ticket, edges)
 
     cdef inline void _keep_earlier(self, uint64_t *kept, uint64_t ticket, Entry *edges) noexcept nogil:
         if (kept[0] ^ ticket) >> POSITION_BITS:

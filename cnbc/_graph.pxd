@@ -2,7 +2,7 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 
-from cnbc._index.lengths cimport measure
+from cnbc._index.lengths cimport measure, squared_distance
 from cnbc._sort cimport Entry
 
 
@@ -25,8 +25,16 @@ cdef class Graph:
     cdef inline Py_ssize_t size(self, Py_ssize_t site) noexcept nogil:
         return self.offsets[site + 1] - self.offsets[site]
 
+    cdef inline double length(self, Py_ssize_t site, Py_ssize_t i) noexcept nogil:
+        """The d² to ``near(site)[i]``."""
+        if not self.has_features:
+            return self.lengths[self.offsets[site] + i]
+        return squared_distance(
+            &self.points[site, 0], &self.points[self.near(site)[i], 0], self.points.shape[1]
+        )
+
     cdef inline void measure(self, Py_ssize_t site, double *lengths) noexcept nogil:
-        """Write the d² to each site that is `near`, in room from `new_lengths`."""
+        """Write all of a site's lengths, faster than one by one, in room from `new_lengths`."""
         if self.has_features:
             measure(
                 &self.points[site, 0], &self.points[0, 0], self.points.shape[1],

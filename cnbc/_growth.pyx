@@ -13,6 +13,10 @@ from eacc._core.sets cimport ConstrainedSets
 from eacc._core.signals cimport poll
 
 
+cdef extern from "isa.h" nogil:
+    int lowest_bit(uint64_t bits)
+
+
 @cython.final
 cdef class Growth:
     """Prim's algorithm with refusals, along edges from placed dense sites to open ones.
@@ -27,14 +31,12 @@ cdef class Growth:
     cdef const unsigned char[::1] constrained
     cdef unsigned char[::1] is_open
     cdef uint64_t[::1] least  # key offered to each site without constraints, which takes its first
-    cdef double[::1] lengths
     cdef Entry[::1] queue     # a heap, while `_grow` runs
     cdef Py_ssize_t size, work
 
     def __init__(self, Graph graph, ConstrainedSets sets, item_of, constrained):
         self.graph, self.sets, self.item_of = graph, sets, item_of
         self.constrained = constrained.view(np.uint8)
-        self.lengths = graph.new_lengths()
         self.queue = new_entries(1024)
 
     def run(self, const Py_ssize_t[::1] sources, const Py_ssize_t[::1] seeds, open_sites):
@@ -97,24 +99,27 @@ cdef class Growth:
     cdef int _offer_edges(self, Py_ssize_t site) except -1 nogil:
         """Append to the queue the site's edges that may be followed."""
         cdef const int32_t *near = self.graph.near(site)
-        cdef Py_ssize_t i, other, n_open = 0, size = self.graph.size(site)
-        cdef uint64_t key
-        for i in range(size):
-            n_open += self.is_open[near[i]]
-        if n_open == 0:
-            return poll(&self.work, size)
+        cdef Py_ssize_t i, start, size = self.graph.size(site)
+        cdef uint64_t is_open
         if self.size + size >= self.queue.shape[0]:
             with gil:
                 require_room(4 * (self.size + size) * sizeof(Entry))
                 self.queue = np.resize(self.queue.base, 2 * (self.size + size))
-        self.graph.measure(site, &self.lengths[0])
-        for i in range(size):
-            other, key = near[i], sort_key(self.lengths[i])
-            self.queue[self.size] = Entry(key, site, other)
-            self.size += self.is_open[other] & (key <= self.least[other])
-            key |= <uint64_t>self.constrained[other] * UINT64_MAX
-            self.least[other] = min(self.least[other], key)
+        for start in range(0, size, 64):
+            is_open = 0
+            for i in reversed(range(start, min(start + 64, size))):
+                is_open = 2 * is_open + self.is_open[near[i]]
+            while is_open:
+                i = start + lowest_bit(is_open)
+                self._offer(Entry(sort_key(self.graph.length(site, i)), site, near[i]))
+                is_open &= is_open - 1
         return poll(&self.work, 16 * size)
+
+    cdef inline void _offer(self, Entry edge) noexcept nogil:
+        self.queue[self.size] = edge
+        self.size += edge.key <= self.least[edge.second]
+        if not self.constrained[edge.second]:
+            self.least[edge.second] = min(self.least[edge.second], edge.key)
 
     cdef Entry _pop(self) noexcept nogil:
         """Sink the hole to the bottom, which needs no unpredictable branch, and refill it there."""
