@@ -13,7 +13,7 @@ _N_LINKING = 6
 def order_by_overlap(labels: Array) -> Indices:
     """Sort the rows by their clusters in one partition, with overlapping clusters near each other.
 
-    The partition is one of middling fineness, and the finer ones tell which of its clusters overlap.
+    The partition is one of middling fineness, and finer ones tell which of its clusters overlap.
     """
     sample = labels[:: max(1, len(labels) // 32)]
     counts = np.array([np.count_nonzero(np.bincount(row + 1)[1:] > 1) for row in sample])

@@ -49,9 +49,9 @@ def read_partition(column: LabelsLike, name: str) -> Array:
 def _read_objects(column: LabelsLike, name: str) -> Array:
     codes, distinct = factorize(column, name)
     for label in distinct:
-        if isinstance(label, Real) and not isinstance(label, Integral):
-            if label == label and not float(label).is_integer():
-                raise _not_a_label(label, name)
+        inexact = isinstance(label, Real) and not isinstance(label, Integral)
+        if inexact and label == label and not float(label).is_integer():
+            raise _not_a_label(label, name)
     return read_clusters(distinct, name)[codes]
 
 
