@@ -1,17 +1,22 @@
 """Evidence accumulation clustering with must-links, cannot-links and partial labels."""
 
+from eacc._acquisition import sample_pairs, sample_points
 from eacc._core.groups import ConstraintConflict
 from eacc._core.scores import consistency_index, violations
 from eacc._eac import EAC
 from eacc._evidence import confidence
+from eacc._guided import GuidedEAC
 from eacc._hierarchy import cut, linkage
 
 __all__ = [
     "EAC",
     "ConstraintConflict",
+    "GuidedEAC",
     "confidence",
     "consistency_index",
     "cut",
     "linkage",
+    "sample_pairs",
+    "sample_points",
     "violations",
 ]

@@ -1,6 +1,6 @@
 """The three constraint keywords, validated once."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -77,9 +77,9 @@ def check_constraints(
 
 
 def _read_partial_labels(labels: LabelsLike, n_samples: int) -> tuple[Indices, list[Hashable]]:
-    codes, distinct = factorize([] if labels is None else labels, "partial_labels")
-    if len(codes) == 0:
+    if labels is None or (isinstance(labels, Collection) and len(labels) == 0):
         return np.full(n_samples, -1, dtype=np.intp), []
+    codes, distinct = factorize(labels, "partial_labels")
     if len(codes) != n_samples:
         raise ValueError(
             f"partial_labels has {len(codes)} entries, but there are {n_samples} rows. "

@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from eacc._core.arrays import masked_as_nan
 from eacc._core.constraints import Constraints
 from eacc._core.notices import warn
 from eacc._core.types import DataLike, Floats, LabelsLike
@@ -91,7 +92,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
         with np.errstate(over="ignore", invalid="ignore"):  # the finiteness test sums X first
             return validate_data(
                 self,
-                X,
+                masked_as_nan(X),
                 reset=reset,
                 copy=reset,
                 dtype=np.float64,

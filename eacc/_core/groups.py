@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from eacc._core.chain import shortest_chain
 from eacc._core.constraints import Constraints
-from eacc._core.labels import first_rows, number_by_first_row
+from eacc._core.labels import first_rows
 from eacc._core.notices import warn
+from eacc._core.sets import components
 from eacc._core.types import Indices
 
 
@@ -77,14 +76,6 @@ def must_link_groups(constraints: Constraints) -> Groups:
     if len(weights) and weights.min() != weights.max():
         warn("This method never breaks a constraint, so it ignores their unequal weights.")
     return Groups(of_row, group_classes, cannot_link)
-
-
-def components(n_items: int, pairs: Indices) -> Indices:
-    """The connected component of each item, numbered in order of first item."""
-    if len(pairs) == 0:
-        return np.arange(n_items)
-    graph = sparse.coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(n_items, n_items))
-    return number_by_first_row(connected_components(graph, directed=False)[1])
 
 
 def _conflict_chain(constraints: Constraints, of_row: Indices, broken: np.ndarray) -> list[int]:

@@ -22,9 +22,12 @@ def factorize(labels: LabelsLike, name: str) -> tuple[Indices, list[Hashable]]:
             raise ValueError(f"{name} must hold one label for each row; got shape {shape}.")
         labels = np.asanyarray(labels).reshape(-1)
     if type(labels) is np.ndarray and labels.dtype.kind in "biuf":
-        distinct, codes = np.unique(labels, return_inverse=True)
-        numbers = number_by_first_row(codes)
-        return numbers, distinct[codes[first_rows(numbers)]].tolist()
+        small = labels.dtype.kind == "i" and len(labels) and labels.min() >= -1
+        if small and labels.max() < len(labels):  # the usual case, which needs no sort
+            numbers = number_by_first_row(labels.astype(np.intp) + 1)
+        else:
+            numbers = number_by_first_row(np.unique(labels, return_inverse=True)[1])
+        return numbers, labels[first_rows(numbers)].tolist()
     if isinstance(labels, np.ndarray) and labels.dtype.kind not in "mM":
         labels = labels.tolist()  # Python's own scalars, and None where a mask hides a value
     seen: dict[Hashable, int] = {}

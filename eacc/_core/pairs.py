@@ -68,6 +68,10 @@ def _as_table(pairs: PairsLike) -> Array:
     if isinstance(pairs, list | tuple | Set | Iterator) or getattr(pairs, "ndim", 2) == 1:
         listed = [tuple(pair) if isinstance(pair, Set) else pair for pair in pairs]
         return np.array(listed, dtype=object)
+    if isinstance(pairs, np.ma.MaskedArray):
+        return np.array(pairs.tolist(), dtype=object)
+    if len(set(getattr(pairs, "dtypes", ()))) > 1:  # a data frame would pick one type for both
+        return np.array([list(pairs[name]) for name in pairs.columns], dtype=object).T
     return np.asarray(pairs)
 
 
@@ -77,5 +81,7 @@ def _as_numbers(table: Array) -> Floats:
         return table.astype(np.float64)
     values = table.ravel().tolist()
     numeric = {kind for kind in set(map(type, values)) if issubclass(kind, Real)} - {bool}
-    numbers = [value if type(value) in numeric else np.nan for value in values]
+    numbers = [
+        value if type(value) in numeric and 0 <= value < 2**63 else np.nan for value in values
+    ]
     return np.array(numbers, dtype=np.float64).reshape(table.shape)

@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from eacc._core.constraints import check_constraints
 from eacc._core.labels import factorize, read_clusters
+from eacc._core.sets import components
 from eacc._core.types import Indices, LabelsLike, Mask, PairsLike
 
 
@@ -105,13 +106,32 @@ def _in_matched_cluster(classes: Indices, clusters: Indices) -> Mask:
     placed = clusters >= 0
     if not placed.any():
         return placed
-    n_classes, n_clusters = classes.max() + 1, clusters.max() + 1
     overlap = sparse.csr_matrix(
-        (np.ones(placed.sum()), (classes[placed], clusters[placed])), shape=(n_classes, n_clusters)
+        (np.ones(placed.sum()), (classes[placed], clusters[placed])),
+        shape=(classes.max() + 1, clusters.max() + 1),
     )
-    # Every class can fall back on a spare column, so a full matching exists. Each such matching
-    # has one edge for each class, and adding 1 to all of them does not change the best.
-    overlap.data += 1
-    with_spares = sparse.hstack([overlap, sparse.identity(n_classes)], format="csr")
-    _, cluster_of_class = min_weight_full_bipartite_matching(with_spares, maximize=True)
-    return cluster_of_class[classes] == clusters
+    cluster_of_class = np.empty(overlap.shape[0], dtype=np.intp)
+    for batch in _independent_batches(overlap):
+        cluster_of_class[batch] = _best_columns(overlap[batch])
+    return placed & (cluster_of_class[classes] == clusters)
+
+
+def _independent_batches(overlap: sparse.csr_matrix) -> list[Indices]:
+    """Batches of classes that share no cluster. One matching of very many would be quadratic."""
+    n_classes = overlap.shape[0]
+    edges = np.column_stack(overlap.nonzero()) + np.array([0, n_classes])
+    parts = components(sum(overlap.shape), edges)[:n_classes]
+    order = np.argsort(parts, kind="stable")
+    return np.split(order, np.searchsorted(parts[order], np.unique(parts[order][::1000])[1:]))
+
+
+def _best_columns(overlap: sparse.csr_matrix) -> Indices:
+    """The column of each row in a heaviest matching, or -1."""
+    n_rows = overlap.shape[0]
+    columns, places = np.unique(overlap.indices, return_inverse=True)
+    # Every row can fall back on a spare column, so a full matching exists. Each such matching has
+    # one edge for each row, and adding 1 to all of them does not change the best.
+    weights = sparse.csr_matrix((overlap.data + 1, places, overlap.indptr), (n_rows, len(columns)))
+    with_spares = sparse.hstack([weights, sparse.identity(n_rows)], format="csr")
+    _, matched = min_weight_full_bipartite_matching(with_spares, maximize=True)
+    return np.append(columns, np.full(n_rows, -1))[matched]

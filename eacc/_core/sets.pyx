@@ -1,4 +1,4 @@
-"""Disjoint sets that refuse to join across a cannot-link or two classes."""
+"""Disjoint sets: plain ones, and those that refuse to join across a cannot-link or two classes."""
 
 import numpy as np
 
@@ -7,6 +7,24 @@ from libc.stdint cimport int64_t, uint64_t
 
 cdef enum:
     EMPTY = -1
+
+
+def components(Py_ssize_t n_items, pairs):
+    """The connected component of each item, numbered in order of first item."""
+    cdef const Py_ssize_t[:, :] ends = np.asarray(pairs, dtype=np.intp).reshape(-1, 2)
+    cdef Py_ssize_t[::1] parent = np.arange(n_items, dtype=np.intp)
+    cdef Py_ssize_t i, a, b, n_found = 0
+    with nogil:
+        for i in range(ends.shape[0]):
+            a, b = find_root(&parent[0], ends[i, 0]), find_root(&parent[0], ends[i, 1])
+            parent[max(a, b)] = min(a, b)
+        for i in range(n_items):  # a parent comes first, so it holds its component by now
+            if parent[i] == i:
+                parent[i] = n_found
+                n_found += 1
+            else:
+                parent[i] = parent[parent[i]]
+    return np.asarray(parent)
 
 
 @cython.final

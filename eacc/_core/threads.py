@@ -7,9 +7,16 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from joblib import effective_n_jobs
+from joblib.parallel import ThreadingBackend, get_active_backend
 
 T = TypeVar("T")
+
+
+def count_threads(n_jobs: int | None) -> int:
+    """Read ``n_jobs`` as joblib's threads do. Its processes refuse to run in a pool's worker."""
+    return ThreadingBackend().effective_n_jobs(
+        get_active_backend()[1] if n_jobs is None else n_jobs
+    )
 
 
 def map_blocks(
@@ -21,7 +28,7 @@ def map_blocks(
     """
     starts = range(0, n_items, block_size)
     stops = [min(start + block_size, n_items) for start in starts]
-    n_threads = min(effective_n_jobs(n_jobs), len(starts))
+    n_threads = min(count_threads(n_jobs), len(starts))
     if n_threads <= 1:
         return list(map(work, starts, stops))
     pool = ThreadPoolExecutor(n_threads)

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from joblib import effective_n_jobs
-from joblib.parallel import ThreadingBackend, get_active_backend
+from joblib.parallel import get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm import tqdm
 
@@ -15,13 +15,6 @@ from eacc._core.types import Array
 
 def progress_bar(n_partitions: int, verbose: bool) -> tqdm:
     return tqdm(total=n_partitions, desc="Partitions", unit="partition", disable=not verbose)
-
-
-def count_threads(n_jobs: int | None) -> int:
-    """Read ``n_jobs`` as joblib's threads do. Its processes refuse to run in a pool's worker."""
-    return ThreadingBackend().effective_n_jobs(
-        get_active_backend()[1] if n_jobs is None else n_jobs
-    )
 
 
 def dask_client() -> Any:

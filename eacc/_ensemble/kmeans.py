@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from eacc._core.memory import require_memory
+from eacc._core.threads import count_threads
 from eacc._core.types import Array, Floats, Indices, Seed
 from eacc._ensemble.boxes import BoxLloyd
 from eacc._ensemble.draws import check_k_range, default_k_range, draw_partitions
 from eacc._ensemble.ensemble import Ensemble, empty_labels
 from eacc._ensemble.jobs import (
-    count_threads,
     dask_client,
     progress_bar,
     run_on_threads,

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils import check_array
 from sklearn.utils._param_validation import Interval, validate_params
 
-from eacc._core.groups import components
+from eacc._core.sets import components
 from eacc._core.types import DataLike, Floats, Indices
 
 

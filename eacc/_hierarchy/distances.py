@@ -2,19 +2,26 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import pdist
 from sklearn.utils import check_array
 
+from eacc._core.arrays import masked_as_nan
 from eacc._core.notices import warn
 from eacc._core.scaling import unit_exponent
 from eacc._core.types import Array, DataLike, Floats
 from eacc._hierarchy.condensed import refuse_distance
+from eacc._hierarchy.euclidean import euclidean_distances
 
 # Metrics that square the features, and the power of the features' scale that each carries.
-_DEGREES = {"euclidean": 1, "minkowski": 1, "cosine": 0, "correlation": 0, "seuclidean": 0}
+_DEGREES = dict.fromkeys(["correlation", "cosine", "mahalanobis", "seuclidean"], 0) | {
+    "euclidean": 1,
+    "minkowski": 1,
+    "sqeuclidean": 2,
+}
 
 # Distances that were computed twice differ by rounding, in float32 by about this share.
 _ROUNDING = 1e-6
@@ -23,7 +30,11 @@ _ROUNDING = 1e-6
 def read_dense(y: DataLike, metric: str | Callable) -> tuple[Array, int]:
     """Check the shape of condensed distances, observations or a square matrix; count the rows."""
     y = check_array(
-        y, ensure_2d=False, ensure_all_finite=False, ensure_min_samples=0, input_name="y"
+        masked_as_nan(y),
+        ensure_2d=False,
+        ensure_all_finite=False,
+        ensure_min_samples=0,
+        input_name="y",
     )
     if y.ndim == 1:
         n_rows = (1 + math.isqrt(1 + 8 * len(y))) // 2
@@ -53,10 +64,15 @@ def condense(y: Array, metric: str | Callable) -> Floats:
             "y is square and symmetric with a zero diagonal, but is being read as observations. "
             "If it holds distances, pass metric='precomputed'."
         )
-    if not isinstance(metric, str) or metric not in _DEGREES:
-        return pdist(X, metric)
+    if metric == "cosine" and not (nonzero := X.any(axis=1)).all():
+        raise ValueError(f"Row {nonzero.argmin()} is all zeros, so it has no cosine distance.")
+    measure = euclidean_distances if metric == "euclidean" else partial(pdist, metric=metric)
     exponent = unit_exponent(X)
-    distances = pdist(np.ldexp(X, exponent), metric)
+    if abs(exponent) < 100 or not isinstance(metric, str) or metric not in _DEGREES:
+        return measure(X)
+    if abs(exponent) * _DEGREES[metric] > 1000:
+        raise ValueError(f"The {metric} distances of y are beyond floating point. Rescale y.")
+    distances = measure(np.ldexp(X, exponent))
     return np.ldexp(distances, -exponent * _DEGREES[metric], out=distances)
 
 

@@ -14,6 +14,7 @@ from eacc import cut, linkage
 from eacc._core.constraints import check_constraints
 from eacc._evidence import accumulate
 from eacc._hierarchy import consensus, dense, make_rules
+from eacc._hierarchy.euclidean import euclidean_distances
 from eacc._hierarchy.shortcuts import propagate
 
 SETTINGS = [
@@ -130,3 +131,9 @@ def test_propagation_over_many_tiles(n, instruction_set):
         expected = np.minimum(expected, expected[:, [hub]] + expected[hub])
     propagate(distances, n, hubs)
     np.testing.assert_allclose(squareform(distances), expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize("shape", [(2, 1), (32, 3), (33, 2), (100, 17)])
+def test_euclidean_distances(shape, instruction_set):
+    X = np.random.default_rng(0).normal(size=shape)
+    np.testing.assert_allclose(euclidean_distances(X), pdist(X), rtol=1e-14)

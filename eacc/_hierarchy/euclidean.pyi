@@ -1,0 +1,3 @@
+from eacc._core.types import Floats
+
+def euclidean_distances(X: Floats) -> Floats: ...

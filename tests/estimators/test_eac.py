@@ -1,0 +1,91 @@
+"""What is particular to the EAC estimator."""
+
+import numpy as np
+import pytest
+from estimator_cases import X, Y, make
+from oracles.evidence import naive_coassociation
+from scipy.cluster import hierarchy
+from sklearn.datasets import load_iris
+
+from eacc import EAC, confidence, consistency_index, cut
+
+
+def test_labels_improve_the_consensus_of_iris():
+    rows, species = load_iris(return_X_y=True)
+    model = EAC(3, random_state=0).fit(rows)
+    free = consistency_index(species, model.labels_)
+    model.recluster(partial_labels=np.where(np.arange(150) % 3 == 0, species, -1))
+    assert 0.8 < free < consistency_index(species, model.labels_)
+
+
+@pytest.mark.parametrize("name", ["EAC", "hard average", "single", "complete"])
+def test_the_fitted_attributes_agree(name):
+    model = make(name).fit(X, must_link=[(0, 1)], cannot_link=[(2, 3)])
+    shares = naive_coassociation(model.partitions_)
+    assert model.partitions_.shape == (len(X), model.n_partitions)
+    np.testing.assert_allclose(model.coassociation().toarray(), shares)
+    np.testing.assert_allclose(model.confidence_, confidence(shares, model.labels_), atol=1e-12)
+    np.testing.assert_array_equal(model.labels_, cut(model.linkage_matrix_, 3))
+    assert hierarchy.is_valid_linkage(model.linkage_matrix_)
+    assert hierarchy.is_monotonic(model.linkage_matrix_)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"n_clusters": 7},
+        {"n_clusters": None, "distance_threshold": 0.8},
+        {"linkage": "complete"},
+        {"penalty": 300},
+    ],
+    ids=str,
+)
+def test_recluster_honours_new_settings(change):
+    constraints = {"must_link": [(0, 1)], "cannot_link": [(0, 3)]}
+    model = make("EAC").fit(X, **constraints)
+    before = model.labels_
+    model.set_params(**change).recluster(**constraints)
+    np.testing.assert_array_equal(
+        model.labels_, make("EAC", **change).fit_predict(X, **constraints)
+    )
+    assert (model.labels_ != before).any()
+
+
+def test_recluster_warns_of_a_setting_that_needs_a_fit():
+    with pytest.warns(UserWarning, match="n_partitions; call fit"):
+        make("EAC").fit(X).set_params(n_partitions=5).recluster()
+
+
+def test_a_threshold_makes_the_merges_below_it():
+    model = make("EAC", n_clusters=None, distance_threshold=1).fit(X)
+    assert consistency_index(Y, model.labels_) == 1
+    assert model.set_params(distance_threshold=1.01).recluster().n_clusters_ == 1
+
+
+@pytest.mark.parametrize("name", ["hard average", "single", "complete"])
+def test_hard_constraints_outrank_n_clusters(name):
+    with pytest.warns(UserWarning, match="impossible.* 2 groups"):
+        assert make(name).fit(X, partial_labels=Y == 0).n_clusters_ == 2
+    with pytest.warns(UserWarning, match="not found"):
+        model = make(name, n_clusters=2).fit(X, cannot_link=[(0, 1), (1, 2), (0, 2)])
+    assert len(set(model.labels_[:3])) == model.n_clusters_ == 3
+    model.set_params(n_clusters=None, distance_threshold=np.inf).recluster(cannot_link=[(0, 1)])
+    assert model.n_clusters_ == 2
+
+
+def test_the_features_decide_where_there_is_no_evidence():
+    rng = np.random.default_rng(0)
+    for _ in range(5):
+        blob = rng.permutation(np.arange(150) % 3)
+        rows = np.array([0, 100, 1000])[blob, None] + rng.normal(size=(150, 1))
+        assert consistency_index(blob == 2, make("EAC", n_clusters=2).fit_predict(rows)) == 1
+
+
+def test_a_table_of_labels_has_no_features():
+    table = [["a", 0], ["a", 0], ["b", -1], ["c", -1], ["b", None]]
+    model = EAC(3, ensemble="labels").fit(table)
+    assert model.labels_.tolist() == [0, 0, 1, 2, 1]
+    assert model.coassociation()[2, 3] == 0
+    assert not hasattr(model, "predict")
+    with pytest.warns(UserWarning, match="smallest were merged first"):
+        model.set_params(n_clusters=2).recluster()

@@ -1,0 +1,98 @@
+"""Threads, forks, Ctrl-C and memory caps. What could hang runs in a child, with a time limit."""
+
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from estimator_cases import ALL, X, make
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses fork, signals or ulimit")
+
+PRELUDE = """
+import os, resource, signal
+import numpy as np
+from estimator_cases import *
+from eacc import linkage
+rng = np.random.default_rng(0)
+"""
+
+
+def run(script):
+    """The lines that the script prints."""
+    command = [sys.executable, "-c", PRELUDE + script]
+    done = subprocess.run(
+        command, cwd=Path(__file__).parents[1], capture_output=True, text=True, timeout=300
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.splitlines()
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_fits_in_two_threads(name):
+    with ThreadPoolExecutor(2) as pool:
+        found = list(pool.map(lambda _: make(name, n_jobs=2).fit_predict(X), range(4)))
+    np.testing.assert_array_equal(found, [make(name).fit_predict(X)] * 4)
+
+
+@linux_only
+def test_fit_fork_fit():
+    script = """
+rows = rng.normal(size=(3000, 20))
+def fit_all():
+    models = [make(name, n_jobs=2).fit(rows) for name in ALL]
+    return [(model.labels_, model.predict(rows)) for model in models]
+expected = fit_all()
+if os.fork() == 0:
+    signal.alarm(200)
+    print(np.array_equal(fit_all(), expected), flush=True)
+    os._exit(0)
+os.wait()
+"""
+    assert run(script) == ["True"]
+
+
+@linux_only
+def test_ctrl_c_ends_a_fit_that_would_outlast_the_time_limit():
+    script = """
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+rows = rng.normal(size=(400_000, 40))
+for name in ALL:
+    for n_jobs in 1, 2:
+        model = make(name, n_jobs=n_jobs, n_partitions=200)
+        signal.setitimer(signal.ITIMER_REAL, 1)
+        try:
+            model.fit(rows)
+        except KeyboardInterrupt:
+            print(hasattr(model, "n_features_in_"))
+"""
+    assert run(script) == ["False"] * 8
+
+
+@linux_only
+@pytest.mark.capped
+def test_oversized_work_is_refused_under_a_cap():
+    script = """
+size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (size + 10**9, resource.RLIM_INFINITY))
+rows = rng.random((200_000, 2))
+halves = rng.integers(2, size=(100_000, 30))
+for work in [
+    lambda: make("complete").fit(rows),
+    lambda: make("EAC", n_partitions=5000).fit(rows),
+    lambda: make("GuidedEAC", n_partitions=50_000).fit(rows),
+    lambda: EAC(ensemble="labels").fit(halves),
+    lambda: EAC(ensemble="labels").fit(halves[:, :2]).coassociation(),
+    lambda: NBC(20_000).fit(rows),
+    lambda: linkage(rows[:20_000]),
+]:
+    try:
+        work()
+    except MemoryError as error:
+        print(error)
+"""
+    messages = run(script)
+    assert len(messages) == 7
+    assert all("GB is available. " in message for message in messages), messages
