@@ -91,7 +91,9 @@ cdef class _Contraction:
             self._keep_earlier(&tickets[a], ticket, edges)
             self._keep_earlier(&tickets[b], ticket, edges)
 
-    cdef inline void _keep_earlier(self, uint64_t *kept, uint64_t ticket, Entry *edges) noexcept nogil:
+    cdef inline void _keep_earlier(
+        self, uint64_t *kept, uint64_t ticket, const Entry *edges
+    ) noexcept nogil:
         if (kept[0] ^ ticket) >> POSITION_BITS:
             kept[0] = min(kept[0], ticket)
         elif self.graph.precedes(edges[_position(ticket)], edges[_position(kept[0])]):

@@ -4,7 +4,7 @@ import numpy as np
 
 from cnbc._graph import Graph
 from cnbc._index import find_balls
-from cnbc._index.balls import TOLERANCE, require_room
+from cnbc._index.balls import TOLERANCE
 from cnbc._index.tree import Tree, spatial_order
 from cnbc._sites import Sites
 from cnbc._sort import distinct_rows
@@ -29,7 +29,6 @@ def embed(X: Floats, metric: str) -> Floats:
 def feature_sites(points: Floats, k: int, index: str, seed_order: str, n_jobs: int | None) -> Sites:
     """Collapse identical points, and find the neighbourhoods of the rest."""
     rank_of_row, first_rows = distinct_rows(points)
-    require_room(8 * len(first_rows) * min(k + 1, len(first_rows)) * len(first_rows) / len(points))
     distinct = points.take(first_rows, axis=0)
     tree = Tree(np.ldexp(distinct, _exponent(distinct), out=distinct))
     by_rank = np.empty_like(tree.order)

@@ -2,7 +2,7 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 
-from cnbc._index.lengths cimport measure, squared_distance
+from cnbc._index.lengths cimport squared_distance, squared_distances
 from cnbc._sort cimport Entry
 
 
@@ -36,7 +36,7 @@ cdef class Graph:
     cdef inline void measure(self, Py_ssize_t site, double *lengths) noexcept nogil:
         """Write all of a site's lengths, faster than one by one, in room from `new_lengths`."""
         if self.has_features:
-            measure(
+            squared_distances(
                 &self.points[site, 0], &self.points[0, 0], self.points.shape[1],
                 self.near(site), self.size(site), lengths,
             )

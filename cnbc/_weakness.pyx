@@ -47,8 +47,10 @@ cdef class _Lister:
     cdef Graph graph
     cdef const Py_ssize_t[::1] cluster_of
     cdef double[::1] reach     # of each site that is done: its longest d², or else -1
-    cdef uint32_t[::1] inside  # the rows at each site of the current neighbourhood, or else 0
-    cdef double[::1] lengths
+    cdef double[::1] lengths   # of the current site's edges
+    # The rows at each site near the current one, or else 0. Its own entry also has the flag, so a
+    # sum over another neighbourhood tells both the shared rows and whether the edge has a mirror.
+    cdef uint32_t[::1] inside
     cdef Py_ssize_t work
 
     def __init__(self, Graph graph, clusters):
@@ -63,7 +65,7 @@ cdef class _Lister:
         cdef Py_ssize_t i, start, n = 0, size = self.graph.size(site)
         cdef uint64_t wanted
         self.graph.measure(site, &self.lengths[0])
-        self._enter(site, near, size)
+        self._enter(site)
         for start in range(0, size, 64):
             wanted = self._select(site, near, start, min(start + 64, size))
             while wanted:
@@ -75,11 +77,12 @@ cdef class _Lister:
         poll(&self.work, size * (n + 16))
         return n
 
-    cdef inline void _enter(self, Py_ssize_t site, const int32_t *near, Py_ssize_t size) noexcept nogil:
+    cdef inline void _enter(self, Py_ssize_t site) noexcept nogil:
         """Fill in ``inside`` and the site's ``reach``."""
+        cdef const int32_t *near = self.graph.near(site)
         cdef Py_ssize_t i
         cdef double longest = 0
-        for i in range(size):
+        for i in range(self.graph.size(site)):
             self.inside[near[i]] = self.graph.weights[near[i]]
             longest = max(longest, self.lengths[i])
         if self.graph.has_features:
@@ -100,7 +103,8 @@ cdef class _Lister:
 
     cdef inline Entry _weigh(self, Py_ssize_t site, Py_ssize_t other, double length) noexcept nogil:
         """The edge with its weakness, or its mirror image if that exists and is earlier."""
-        cdef uint32_t total = _sum_at(&self.inside[0], self.graph.near(other), self.graph.size(other))
+        cdef const int32_t *near = self.graph.near(other)
+        cdef uint32_t total = _sum_at(&self.inside[0], near, self.graph.size(other))
         cdef double shared = <int32_t>(total & ((1U << ROW_BITS) - 1))
         cdef bint mirrored = total >> ROW_BITS & self.graph.is_dense[other]
         cdef Py_ssize_t turn = (site ^ other) * (
@@ -109,7 +113,9 @@ cdef class _Lister:
         return Entry(sort_key(length / (shared * shared)), site ^ turn, other ^ turn)
 
 
-cdef inline uint32_t _sum_at(const uint32_t *values, const int32_t *at, Py_ssize_t n) noexcept nogil:
+cdef inline uint32_t _sum_at(
+    const uint32_t *values, const int32_t *at, Py_ssize_t n
+) noexcept nogil:
     cdef uint32_t total = 0
     while n >= 8:
         total += (values[at[0]] + values[at[1]]) + (values[at[2]] + values[at[3]])

@@ -9,9 +9,9 @@ cdef struct Weighted:
 
 @cython.final
 cdef class Balls:
-    cdef readonly const int32_t[::1] weights
+    cdef const int32_t[::1] weights
     cdef readonly Py_ssize_t k, n_members
-    cdef public double cost            # of the search so far, in coordinates that a vector loop reads
+    cdef public double cost            # work so far; 1 is a coordinate in a vector loop
     cdef int32_t[::1] sizes
     cdef int32_t[::1] members
     cdef Py_ssize_t n_balls, work

@@ -7,7 +7,7 @@ from eacc._core.memory import require_memory
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
-from cnbc._index.lengths cimport measure
+from cnbc._index.lengths cimport squared_distances
 from eacc._core.signals cimport poll
 
 cdef enum:
@@ -44,6 +44,10 @@ cdef class Balls:
         self.sizes = np.empty(n_queries, dtype=np.int32)
         self.members = np.empty(n_queries * min(k + 1, len(weights), 64) + 256, dtype=np.int32)
         self.lengths = np.empty(0)
+
+    def blank(self, n_queries):
+        """Empty `Balls` over the same sites."""
+        return Balls(self.weights, self.k, n_queries)
 
     def arrays(self):
         """The number of sites in each ball, and all those sites."""
@@ -94,7 +98,7 @@ cdef class Balls:
         if rows <= self.k + 1:
             self._commit(n)
             return 0
-        measure(query, points, d, room, n, &self.lengths[0])
+        squared_distances(query, points, d, room, n, &self.lengths[0])
         self.close(n)
         self.cost += EXACT_COST * n * (d + 16)
         return poll(&self.work, n * d)

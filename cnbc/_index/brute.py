@@ -22,8 +22,9 @@ class BruteIndex:
         self._points = points
         # In a spatial order, ever nearer sites would keep displacing each other.
         self._order = np.random.default_rng(0).permutation(len(points)).astype(np.int32)
-        self._box = np.quantile(points[self._order[:255]], [0.5, 0.5, 0.5], axis=0, method="lower")
-        self._box[1], self._box[2] = points.min(axis=0), points.max(axis=0)
+        # Three rows that `to_unit_box` treats as it would all: the extremes and a median.
+        median = np.median(points[self._order[:255]], axis=0)
+        self._box = np.array([points.min(axis=0), median, points.max(axis=0)])
         coordinates, squares, self._slack = self._round(points[self._order])
         self._sites = np.column_stack([coordinates, squares, np.ones_like(squares)])
         self.block_size = min(512, 2**33 // self._sites.size)

@@ -11,7 +11,7 @@ cdef inline double squared_distance(const double *a, const double *b, Py_ssize_t
     return total
 
 
-cdef inline void measure(
+cdef inline void squared_distances(
     const double *query, const double *points, Py_ssize_t d, const int32_t *sites, Py_ssize_t n,
     double *lengths,
 ) noexcept nogil:
@@ -22,12 +22,12 @@ cdef inline void measure(
             lengths[i] = squared_distance(query, points + <Py_ssize_t>sites[i] * 2, 2)
         return
     for i in range(0, n - 3, 4):
-        _measure_four(query, points, d, sites + i, lengths + i)
+        _four_at_once(query, points, d, sites + i, lengths + i)
     for i in range(n - n % 4, n):
         lengths[i] = squared_distance(query, points + sites[i] * d, d)
 
 
-cdef inline void _measure_four(
+cdef inline void _four_at_once(
     const double *query, const double *points, Py_ssize_t d, const int32_t *sites, double *lengths
 ) noexcept nogil:
     """Four sums at a time hide the wait for each addition."""

@@ -13,7 +13,7 @@ from eacc._core.threads import map_blocks
 from eacc._core.types import Array, Floats
 
 _SAMPLED_GROUPS = 8
-_BYTES_PER_MEMBER = 8  # four in its block, and four when the blocks are joined
+_LARGEST_BLOCK = 2048
 
 
 class Index(Protocol):
@@ -35,38 +35,27 @@ def find_balls(
     Returns ``offsets`` and ``members``, as in a CSR matrix. It is fastest when consecutive
     queries are near each other.
     """
-
-    def search(using: Index, block: Floats) -> Balls:
-        balls = Balls(weights, k, len(block))
-        using.propose(block, balls)
-        return balls
-
     # A sample shows how large the balls are, and how well the tree prunes.
-    chosen: Index = PackedIndex(tree)
     sample = _sample(queries)
-    probe = search(chosen, sample)
-    ball_size = max(probe.n_members / max(len(sample), 1), 1)
-    require_room(_BYTES_PER_MEMBER * ball_size * len(queries))
-    if index == "rtree":
-        chosen, n_jobs = RtreeIndex(tree.points), 1  # two threads would crash libspatialindex
-    elif index == "brute":
-        chosen = BruteIndex(tree.points)
-    elif index == "auto" and probe.cost > BruteIndex.least_cost(len(sample), tree.points):
-        brute = BruteIndex(tree.points)
-        chosen = brute if search(brute, sample).cost < probe.cost else chosen
-
+    probe = Balls(weights, k, len(sample))
+    PackedIndex(tree).propose(sample, probe)
+    ball_size = probe.n_members / len(sample) if len(sample) else min(k + 1, len(weights))
+    require_room(8 * ball_size * len(queries))  # as blocks, and again joined
+    chosen = _choose(index, tree, sample, probe)
     found: list[int] = []
 
     def search_block(start: int, stop: int) -> tuple[Array, Array]:
-        balls = search(chosen, queries[start:stop])
+        balls = probe.blank(stop - start)
+        chosen.propose(queries[start:stop], balls)
         found.append(balls.n_members)
         if balls.n_members > 2 * ball_size * (stop - start):  # the sample missed these
-            require_room(_BYTES_PER_MEMBER / 2 * sum(found))
+            require_room(4 * sum(found))
         return balls.arrays()
 
     # Exact distances are slower than an index's own, so large balls need small blocks too.
-    block_size = min(chosen.block_size, 2**25 / (ball_size * (queries.shape[1] + 32)))
-    block_size = GROUP_SIZE * int(np.clip(block_size // GROUP_SIZE, 1, 128))
+    most = min(_LARGEST_BLOCK, chosen.block_size, 2**26 / (ball_size * (queries.shape[1] + 32)))
+    block_size = GROUP_SIZE * max(1, int(most // GROUP_SIZE))
+    n_jobs = 1 if index == "rtree" else n_jobs  # two threads would crash libspatialindex
     return join_blocks(map_blocks(search_block, len(queries), block_size, n_jobs))
 
 
@@ -83,3 +72,17 @@ def _sample(queries: Floats) -> Floats:
     size = min(_SAMPLED_GROUPS, n_groups // 16)
     groups = (2 * np.arange(size) + 1) * n_groups // max(2 * size, 1)
     return queries[(GROUP_SIZE * groups[:, None] + np.arange(GROUP_SIZE)).ravel()]
+
+
+def _choose(index: str, tree: Tree, sample: Floats, probe: Balls) -> Index:
+    """The index by that name. ``"auto"`` takes whichever did less work on the sample."""
+    if index == "rtree":
+        return RtreeIndex(tree.points)
+    if index == "brute":
+        return BruteIndex(tree.points)
+    if index == "auto" and probe.cost > BruteIndex.least_cost(len(sample), tree.points):
+        brute, trial = BruteIndex(tree.points), probe.blank(len(sample))
+        brute.propose(sample, trial)
+        if trial.cost < probe.cost:
+            return brute
+    return PackedIndex(tree)

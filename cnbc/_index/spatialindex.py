@@ -44,7 +44,7 @@ class RtreeIndex:
             stops[pending] = starts[pending] + count
             candidates = np.concatenate([candidates, nearest], dtype=np.int32)
 
-            trial = Balls(balls.weights.base, balls.k, len(pending))
+            trial = balls.blank(len(pending))
             trial.add_candidates(
                 queries[pending], self._points, starts[pending], stops[pending], candidates
             )
