@@ -1,8 +1,9 @@
 """`GuidedEAC`: the most accuracy for each answer.
 
-``views`` measures the rows in several ways, and ``neighbourhoods`` accumulates evidence in each.
-``proposals`` lets clusterings of them vote, weighted by the ``answers``. ``regression`` spreads the
-answers, ``beliefs`` puts the steps together, and ``questions`` chooses what to ask next.
+Before any answer, ``views`` scales the features in several ways and ``neighbourhoods`` accumulates
+evidence in each. Then ``voting`` weighs clusterings of them by the ``answers``, ``regression``
+spreads the answers to the rows around them, and ``beliefs`` puts the two together. From the
+beliefs come the labels (``decision``) and the next questions (``points`` and ``pairs``).
 """
 
 from eacc._guided.estimator import GuidedEAC

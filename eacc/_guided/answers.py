@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
 from eacc._core.constraints import Constraints
@@ -12,18 +11,16 @@ from eacc._core.types import Floats, Indices
 from eacc._guided.arithmetic import Table, indicator, softmax
 
 ERROR = 0.03  # the chance that an answer of weight 1 is wrong
-MISFIT = 0.1  # the chance that a good clustering disagrees with one
 HEAVIEST = 100.0  # an answer of this weight is as good as certain
-N_SWEEPS = 10
-ANNEAL = 0.1
-TEMPER = 0.5
+N_SWEEPS = 10  # also the longest chain of pairs along which an answer is felt
+INERTIA = 0.3  # the share of a message that outlasts a sweep, or loops would oscillate
 
 
 @dataclass(frozen=True)
 class Answers:
     """What is known about the answered ``rows``. All other indices are positions in ``rows``.
 
-    In tables with a column for each cluster, class ``c`` is cluster ``c``.
+    The methods take tables with a row for each answered row, in which class ``c`` is column ``c``.
     """
 
     rows: Indices
@@ -55,45 +52,54 @@ class Answers:
         overlap = indicator(self.classes, shares.shape[1]).T @ shares[self.labelled]
         return linear_sum_assignment(overlap, maximize=True)[1]
 
-    def log_likelihood(self, shares: Table, error: float = MISFIT) -> float:
-        """How well the rows' chances of being in each cluster predict the answers."""
+    def agreement(self, shares: Table) -> tuple[Table, Table]:
+        """The chance that the shares give to each label, and to each pair's answer."""
         first, second = self.pairs.T
         together = np.einsum("ij,ij->i", shares[first], shares[second])
-        agreement = np.where(self.pulls > 0, together, 1 - together)
-        of_pairs = np.abs(self.pulls) @ np.log(error + (1 - 2 * error) * agreement)
-        own = shares[self.labelled, self.classes]
-        return float(of_pairs + np.log(error / shares.shape[1] + (1 - error) * own).sum())
-
-    def pull_between(self, reach: sparse.csr_array) -> Floats:
-        """Spread the answers from both ends over the cells that their rows ``reach``."""
-        first, second = self.pairs.T
-        of_pairs = (reach[first].T.multiply(self.pulls) @ reach[second]).toarray()
-        # Each label counts as one must-link to its class, and one cannot-link to each other class.
-        counts = np.bincount(self.classes)
-        classes = (reach[self.labelled].T @ indicator(self.classes, len(counts))).toarray()
-        classes = classes / np.sqrt(counts)
-        total = classes.sum(axis=1)
-        return of_pairs + of_pairs.T + 2 * classes @ classes.T - np.outer(total, total)
+        return shares[self.labelled, self.classes], np.where(self.pulls > 0, together, 1 - together)
 
     def infer(self, log_prior: Table) -> Floats:
-        """Each row's chance of being in each cluster, by belief propagation along the pairs."""
-        width = log_prior.shape[1]
-        # The rows of a group tend to be misjudged together, so their priors do not simply add up.
-        prior = log_prior / self.group_sizes[:, None] ** TEMPER
-        told = np.zeros_like(prior)
-        told[self.labelled, self.classes] = np.log(width / ERROR)
-        if len(self.pairs) == 0:
-            return softmax(prior + told)
-
+        """Each row's shares given its prior and the answers, by belief propagation."""
+        prior, told = self._own_evidence(log_prior)
         senders, receivers = self.pairs.T.ravel(), self.pairs[:, ::-1].T.ravel()
         inbox = indicator(receivers, len(self.rows)).T
-        errors = ERROR ** np.abs(np.tile(self.pulls, 2))[:, None]
-        linked = np.tile(self.pulls > 0, 2)[:, None]
-        messages = np.zeros((len(senders), width))
+        pulls = np.tile(self.pulls, 2)[:, None]
+        errors = ERROR ** np.abs(pulls)
+        messages = np.zeros((len(senders), prior.shape[1]))
         # The prior fades in, so that where it disagrees with many answers it only breaks ties.
-        for strength in ANNEAL + (1 - ANNEAL) * np.linspace(0, 1, N_SWEEPS) ** 2:
-            beliefs = strength * prior + told + inbox @ messages
-            shares = softmax(beliefs[senders] - np.roll(messages, len(self.pairs), axis=0))
-            agreement = np.where(linked, shares, 1 - shares)
-            messages = 0.3 * messages + 0.7 * np.log(errors + (1 - errors) * agreement)
+        for strength in 0.1 + 0.9 * np.linspace(0, 1, N_SWEEPS) ** 2 if len(senders) else []:
+            log_odds = strength * prior + told + inbox @ messages
+            replies = np.roll(messages, len(self.pairs), axis=0)
+            shares = softmax(log_odds[senders] - replies)
+            agreement = np.where(pulls > 0, shares, 1 - shares)
+            messages *= INERTIA
+            messages += (1 - INERTIA) * np.log(errors + (1 - errors) * agreement)
         return softmax(prior + told + inbox @ messages)
+
+    def settle(self, log_prior: Table, labels: Indices) -> Indices:
+        """Move rows, never both of a pair at once, while that makes the labels likelier.
+
+        Two rows that are each in their likeliest cluster can still break the pair between them.
+        """
+        own = np.add(*self._own_evidence(log_prior))
+        first, second = self.pairs.T
+        bonds = -np.log(ERROR) * self.pulls
+        for _ in range(N_SWEEPS):
+            log_odds = own.copy()
+            np.add.at(log_odds, (first, labels[second]), bonds)
+            np.add.at(log_odds, (second, labels[first]), bonds)
+            gains = log_odds.max(axis=1) - log_odds[np.arange(len(labels)), labels]
+            moves = gains > 0
+            if not moves.any():
+                break
+            moves[np.where(gains[first] > gains[second], second, first)] = False
+            labels = np.where(moves, log_odds.argmax(axis=1), labels)
+        return labels
+
+    def _own_evidence(self, log_prior: Table) -> tuple[Floats, Floats]:
+        """The log-odds that each row has from its prior, and from its label."""
+        # The rows of a group tend to be misjudged together, so their priors do not simply add up.
+        prior = log_prior / np.sqrt(self.group_sizes)[:, None]
+        told = np.zeros_like(prior)
+        told[self.labelled, self.classes] = np.log(prior.shape[1] / ERROR)
+        return prior, told

@@ -1,4 +1,4 @@
-"""Small array operations. Tables with an entry for every row are single precision."""
+"""Small array operations."""
 
 from typing import TypeAlias
 
@@ -6,15 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from eacc._core.types import Array, Indices
+from eacc._core.types import Indices
 
+# Single precision where there is an entry for every row. In a table of "shares", each row holds
+# its chances of being in each cluster.
 Table: TypeAlias = NDArray[np.floating]
+
+_LEAST_EXPONENT = -40  # keeps products of two shares out of the slow subnormal range
 
 
 def softmax(scores: Table) -> Table:
-    """Probabilities along the last axis. None is small enough to be subnormal, which is slow."""
+    """Turn log-odds into shares, along the last axis."""
     shares = scores - scores.max(axis=-1, keepdims=True)
-    np.exp(np.maximum(shares, -40, out=shares), out=shares)
+    np.exp(np.maximum(shares, _LEAST_EXPONENT, out=shares), out=shares)
     shares /= shares.sum(axis=-1, keepdims=True)
     return shares
 
@@ -24,6 +28,11 @@ def squared_distances(first: Table, second: Table) -> Table:
     result += np.einsum("ij,ij->i", first, first)[:, None]
     result += np.einsum("ij,ij->i", second, second)
     return np.maximum(result, 0, out=result)
+
+
+def off_centre(points: Table) -> Table:
+    """Each point's squared distance from the mean of all."""
+    return np.square(points - points.mean(axis=0)).sum(axis=1)
 
 
 def indicator(labels: Indices, width: int) -> sparse.csr_array:
@@ -39,6 +48,8 @@ def margins(shares: Table, labels: Indices) -> Table:
     return shares[np.arange(len(labels)), labels] - rivals.max(axis=1)
 
 
-def at_most(count: int, items: Array | int, seed: int = 0) -> Indices:
-    """A sorted sample of the items, or of ``range(items)``, that depends only on the arguments."""
-    return np.sort(np.random.default_rng(seed).permutation(items)[:count])
+def sample(count: int, n_items: int, seed: int = 0) -> Indices:
+    """At most ``count`` positions, in order. They depend on nothing but the arguments."""
+    if n_items <= count:
+        return np.arange(n_items)
+    return np.sort(np.random.default_rng(seed).choice(n_items, count, replace=False))

@@ -5,100 +5,115 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eacc._core.labels import number_by_first_row
+from eacc._core.memory import require_memory
 from eacc._core.types import Floats, Indices
-from eacc._guided.answers import ERROR, Answers
-from eacc._guided.arithmetic import Table, indicator, margins, softmax, squared_distances
-from eacc._guided.merging import merge_cells
-from eacc._guided.mixture import fit_mixture
-from eacc._guided.proposals import Electorate
-from eacc._guided.regression import Committee, by_relevance, distinct, regions
-from eacc._guided.views import Views
+from eacc._guided.answers import Answers
+from eacc._guided.arithmetic import Table, indicator, off_centre, softmax
+from eacc._guided.cells import count_cells
+from eacc._guided.mixture import refine
+from eacc._guided.neighbourhoods import Neighbourhoods
+from eacc._guided.regression import MOST_KNOWN, Committee, regions
+from eacc._guided.views import Views, first_alike, normalise, relevance
+from eacc._guided.voting import Electorate
 
-MIXTURE_SAY = 0.3  # beside the regression's 1
-NEIGHBOURS_SAY = 0.5
-ANCHOR = 0.5
-KV = ("ranged", "raw", "standard", "white")
-FINAL = 0.5
+SHARPNESS = 5.0  # the log-odds that a difference of 1 in the scores stands for
+SELF_DOUBT = 0.5  # our own log-odds are halved against an answer, as they err together
+HALF_SAY = 7.0  # the grounds at which the regression counts as much as the vote
+PAIR_WORTH = 0.7  # in labels
+MIXTURE_SAY = 0.25
+VW = 0
+N_MIXTURE_STEPS = 3  # more would drift away from the answers
+ANCHOR_RATE = 0.5  # anchors for each row of an untouched cluster, over answered rows for each row
 
 
 @dataclass(frozen=True)
 class Beliefs:
-    shares: Table  # each row's chance of being in each cluster
+    shares: Table
     view: Table  # the one that explains the answers best
-    doubted: Indices  # answered rows that their neighbours contradict
+    answered: Indices
+    answered_labels: Indices  # the likeliest clusters of those rows, taken together
+
+
+def require_room(n_rows: int, width: int, answers: Answers) -> None:
+    """Refuse so many clusters that the tables with a column for each would not fit."""
+    # Bytes for the tables that are alive at once, with all four views.
+    for_rows = 80 * n_rows + 100 * len(answers.rows) + 100 * len(answers.pairs)
+    require_memory(
+        width * (for_rows + 320 * min(len(answers.rows), MOST_KNOWN))
+        + 100 * count_cells(n_rows, width) ** 2,
+        f"Weighing {width:,} clusters or classes for each of {n_rows:,} rows",
+        "Use fewer, or use EAC, whose memory does not grow with their number.",
+    )
 
 
 def form_beliefs(
     views: Views, electorate: Electorate, answers: Answers, n_jobs: int | None
 ) -> Beliefs:
-    votes, graph = electorate.vote(answers)
     if not answers:
-        return Beliefs(votes, graph.view, answers.rows)
+        outcome = electorate.incumbent
+        return Beliefs(outcome.shares, outcome.graph.view, answers.rows, answers.rows)
 
-    scores, targets, view, doubted = _spread(views, votes, graph.view, answers, n_jobs)
-    shares = softmax(8 * scores)
-    shares[answers.rows] = targets
-    mixture = fit_mixture(views.compact, shares, n_steps=5, fixed=answers.rows)
-    scores += MIXTURE_SAY * mixture.shares(views.compact)
-    scores += NEIGHBOURS_SAY * graph.shares(shares.argmax(axis=1), electorate.width)
-    shares = softmax(4 * scores)
-    shares[answers.rows] = answers.infer(FINAL * np.log(shares[answers.rows] + 1e-3))
-    return Beliefs(shares, view, doubted)
+    votes, graph = electorate.vote(answers)
+    scores, targets, view = _spread(views, graph, votes, answers, n_jobs)
+    scores += (1 - _say_of_regression(votes, answers)) * (votes - scores)
+
+    # The unanswered rows show the shape of the clusters, which the regression cannot see.
+    start = softmax(SHARPNESS * scores)
+    start[answers.rows] = targets
+    scores += MIXTURE_SAY * (refine(views.ranged, start, N_MIXTURE_STEPS, answers.rows) - scores)
+
+    shares = softmax(SHARPNESS * scores)
+    log_prior = SELF_DOUBT * SHARPNESS * scores[answers.rows].clip(0, 1)
+    shares[answers.rows] = inferred = answers.infer(log_prior)
+    return Beliefs(shares, view, answers.rows, answers.settle(log_prior, inferred.argmax(axis=1)))
 
 
-def decide(beliefs: Beliefs, answers: Answers, n_clusters: int) -> tuple[Indices, Floats]:
-    """Exactly ``n_clusters`` clusters, and the margin by which each row is in its own."""
-    shares = beliefs.shares
-    if shares.shape[1] > n_clusters:
-        shares = shares @ indicator(_join_classes(shares, n_clusters), n_clusters)
-    labels = shares.argmax(axis=1)
-    sizes = np.bincount(labels, minlength=n_clusters)
-    for empty in np.flatnonzero(sizes == 0):
-        loss = shares[np.arange(len(labels)), labels] - shares[:, empty]
-        loss[answers.rows] += 2
-        row = np.where(sizes[labels] > 1, loss, np.inf).argmin()
-        sizes[labels[row]] -= 1
-        labels[row], sizes[empty] = empty, 1
-    return number_by_first_row(labels), margins(shares, labels).astype(np.float64).clip(-1, 1)
+def _say_of_regression(votes: Table, answers: Answers) -> float:
+    """From 0 to 1. Its grounds are the answers for each cluster, and those that the vote misses.
+
+    With few of either, one stray answer would carry off a whole region.
+    """
+    worth = np.r_[np.ones(len(answers.labelled)), PAIR_WORTH * np.abs(answers.pulls).clip(max=1)]
+    missed = 1 - np.concatenate(answers.agreement(votes[answers.rows]))
+    grounds = float(worth @ (1 / votes.shape[1] + missed))
+    return grounds**2 / (grounds**2 + HALF_SAY**2)
 
 
 def _spread(
-    views: Views, votes: Table, view: Table, answers: Answers, n_jobs: int | None
-) -> tuple[Table, Floats, Table, Indices]:
-    """Scores for all rows, the memberships of the answered ones, and the best view."""
+    views: Views, graph: Neighbourhoods, votes: Table, answers: Answers, n_jobs: int | None
+) -> tuple[Table, Floats, Table]:
+    """The regression's scores for all rows, its targets for the answered, and its best view."""
     n_answered, width = len(answers.rows), votes.shape[1]
+    # A pair needs the vote to say which clusters it is about. A label does not.
     log_votes = np.log(votes[answers.rows] + 0.05 / width)
     log_votes[answers.labelled] = 0
     targets = answers.infer(log_votes)
-    anchors = _anchors(votes, view, answers.rows, targets)
+    anchors = _anchors(votes, graph.view, answers.rows, targets)
     known = np.concatenate([answers.rows, anchors])
     targets = np.concatenate([targets, indicator(votes[anchors].argmax(axis=1), width).toarray()])
-    relevant = by_relevance(views.standard, known, targets)
-    experts = distinct([*(getattr(views, name) for name in KV), relevant])
-    parts = list(regions(view, known))
 
-    # First judge each answer by what the others say of its row.
+    relevant = normalise(views.standard * relevance(views.standard[known], targets))
+    experts = [graph.smoothed, views.standard, views.white, relevant]
+    experts = [experts[i] for i in sorted(set(first_alike(experts)))]
+    parts = list(regions(graph.view, known))
+
+    # First weigh each answer against what the others say of its row.
     held_out = np.empty_like(targets)
     for rows, near in parts:
         committee = Committee(experts, votes, known[near])
         inside = np.isin(known[near], rows)
         held_out[near[inside]] = committee.fit(targets[near])[inside]
-    evidence = _calibrate(held_out[:n_answered], answers)
-    prior = (evidence + log_votes) / 2
-    prior[answers.labelled] = evidence[answers.labelled]
-    before = targets[:n_answered].argmax(axis=1)
-    targets[:n_answered] = answers.infer(prior)
-    doubted = answers.rows[targets[np.arange(n_answered), before] < 0.7]
+    log_odds = SHARPNESS * held_out[:n_answered]
+    targets[:n_answered] = answers.infer(SELF_DOUBT * (log_odds + log_votes))
 
     scores, support = np.empty_like(votes), np.zeros(len(experts))
     for rows, near in parts:
-        if len(parts) > 1:
+        if len(parts) > 1:  # keeping them all would take too much memory
             committee = Committee(experts, votes, known[near])
         committee.fit(targets[near])
         scores[rows] = committee.predict(rows, n_jobs)
         support += committee.weights.sum(axis=1)
-    return scores, targets[:n_answered], experts[support.argmax()], doubted
+    return scores, targets[:n_answered], [experts[support.argmax()], graph.view, views.standard][VW]
 
 
 def _anchors(votes: Table, view: Table, answered: Indices, targets: Floats) -> Indices:
@@ -108,23 +123,6 @@ def _anchors(votes: Table, view: Table, answered: Indices, targets: Floats) -> I
     anchors = [answered[:0]]
     for cluster in np.setdiff1d(labels[labels >= 0], targets.argmax(axis=1)):
         rows = np.flatnonzero(labels == cluster)
-        count = math.ceil(ANCHOR * len(rows) * len(answered) / len(view))
-        distances = squared_distances(view[rows], view[rows].mean(axis=0, keepdims=True))
-        anchors.append(rows[np.argsort(distances[:, 0], kind="stable")[:count]])
+        count = math.ceil(ANCHOR_RATE * len(rows) * len(answered) / len(view))
+        anchors.append(rows[np.argsort(off_centre(view[rows]), kind="stable")[:count]])
     return np.concatenate(anchors)
-
-
-def _calibrate(scores: Floats, answers: Answers) -> Floats:
-    """Log-odds, as sharp as the answers bear out."""
-    sharpness = max(
-        (2, 3, 4.5, 7, 10),
-        key=lambda factor: answers.log_likelihood(softmax(factor * scores), ERROR),
-    )
-    return sharpness * scores
-
-
-def _join_classes(shares: Table, n_clusters: int) -> Indices:
-    """With more classes than clusters, join those that are most often confused."""
-    confusion = (shares.T @ shares).astype(np.float64)
-    confusion += confusion.T
-    return merge_cells(confusion, np.zeros_like(confusion), shares.sum(axis=0), n_clusters, False)

@@ -13,12 +13,13 @@ from eacc._core.estimator import Clusterer, warn_if_too_many_classes, warn_if_y_
 from eacc._core.pairs import read_pairs
 from eacc._core.types import DataLike, Indices, LabelsLike, PairsLike, Seed
 from eacc._guided.answers import Answers
-from eacc._guided.beliefs import Beliefs, decide, form_beliefs
+from eacc._guided.beliefs import Beliefs, form_beliefs, require_room
+from eacc._guided.decision import decide, scales_for_prediction
 from eacc._guided.neighbourhoods import build_neighbourhoods
 from eacc._guided.pairs import choose_pairs
 from eacc._guided.points import choose_points, read_rows
-from eacc._guided.proposals import Electorate
 from eacc._guided.views import make_views
+from eacc._guided.voting import Electorate
 from eacc._hierarchy.cutting import check_n_clusters
 from eacc._nearest import nearest_rows
 
@@ -161,6 +162,9 @@ class GuidedEAC(Clusterer):
     def predict(self, X: DataLike) -> Indices:
         """Give each new row the label of its nearest training row.
 
+        Distance is Euclidean, on rescaled features if their own units clearly suit the clusters
+        less well.
+
         Parameters
         ----------
         X : array-like of shape (n_new, n_features)
@@ -172,7 +176,8 @@ class GuidedEAC(Clusterer):
         """
         check_is_fitted(self)
         X = self._check_features(X, reset=False)
-        return self.labels_[nearest_rows(self._X, X, self.n_jobs)]
+        scales = scales_for_prediction(self._X, self.labels_)
+        return self.labels_[nearest_rows(self._X * scales, X * scales, self.n_jobs)]
 
     def suggest_points(self, n: int, *, skip: DataLike = None) -> Indices:
         """Choose the unlabelled rows whose classes would help most.
@@ -224,8 +229,7 @@ class GuidedEAC(Clusterer):
         self._answers = {name: getattr(constraints, name) for name in _STORED}
         # A copy, so that a failure leaves the old beliefs in place.
         self._cache = {name: part for name, part in self._cache.items() if name != "beliefs"}
-        answers = Answers.of(constraints)
-        self.labels_, self.confidence_ = decide(self._beliefs(), answers, self.n_clusters_)
+        self.labels_, self.confidence_ = decide(self._beliefs(), self.n_clusters_)
         self.cluster_classes_ = constraints.cluster_classes(self.labels_)
         warn_if_too_many_classes(constraints, self.n_clusters_)
 
@@ -241,6 +245,8 @@ class GuidedEAC(Clusterer):
             return cache["beliefs"]
         constraints = self._constraints()
         width = max(self.n_clusters_, len(constraints.class_names))
+        answers = Answers.of(constraints)
+        require_room(len(self._X), width, answers)
         if "graphs" not in cache:
             cache["views"] = make_views(self._X)
             n_partitions = self._fitted_with["n_partitions"]
@@ -248,8 +254,6 @@ class GuidedEAC(Clusterer):
                 cache["views"], n_partitions, self._seed, self.n_jobs, self.verbose
             )
         if "electorate" not in cache or cache["electorate"].width != width:
-            cache["electorate"] = Electorate(cache["graphs"], cache["views"].compact, width)
-        cache["beliefs"] = form_beliefs(
-            cache["views"], cache["electorate"], Answers.of(constraints), self.n_jobs
-        )
+            cache["electorate"] = Electorate(cache["graphs"], cache["views"].ranged, width)
+        cache["beliefs"] = form_beliefs(cache["views"], cache["electorate"], answers, self.n_jobs)
         return cache["beliefs"]

@@ -1,5 +1,3 @@
 from eacc._core.types import Array, Indices
 
-def merge_cells(
-    affinity: Array, pull: Array, sizes: Array, n_clusters: int, as_odds: bool
-) -> Indices: ...
+def merge_cells(affinity: Array, pull: Array, sizes: Array, n_clusters: int) -> Indices: ...

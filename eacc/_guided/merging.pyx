@@ -7,39 +7,36 @@ from libc.math cimport INFINITY, log
 from eacc._core.signals cimport poll
 
 
-def merge_cells(affinity, pull, sizes, Py_ssize_t n_clusters, bint as_odds):
+def merge_cells(affinity, pull, sizes, Py_ssize_t n_clusters):
     """Merge the best two clusters until ``n_clusters`` remain; return the cluster of each cell.
 
     ``affinity`` (positive) and ``pull`` are symmetric, and summed over the pairs of rows between
-    two cells. A merge scores the mean of affinity plus pull, as in Equation 3. With ``as_odds`` it
-    scores the log of the mean affinity plus the whole pull, so that an answer weighs as much
-    between large clusters as between small ones.
+    two cells. A merge scores the log of the mean affinity, plus the whole pull. Equation 3 takes
+    the mean of both, under which an answer counts for less and less as the clusters grow.
     """
-    cdef Cells cells = Cells(affinity, pull, sizes, as_odds)
+    cdef Clusters clusters = Clusters(affinity, pull, sizes)
     cdef Py_ssize_t n_cells = len(sizes), work = 0, _merge
     with nogil:
         for _merge in range(n_cells - n_clusters):
-            cells.merge_best()
+            clusters.merge_best()
             poll(&work, 20 * n_cells)
-    return np.unique(cells.owner, return_inverse=True)[1]
+    return np.unique(clusters.owner, return_inverse=True)[1]
 
 
-cdef class Cells:
+cdef class Clusters:
     """A cluster is named after one of its cells, the one that is its own ``owner``."""
 
     cdef double[:, ::1] affinity, pull
     cdef double[::1] sizes
     cdef double[::1] bound  # at least the cluster's best score with any other
     cdef Py_ssize_t[::1] owner
-    cdef bint as_odds
 
-    def __init__(self, affinity, pull, sizes, bint as_odds):
+    def __init__(self, affinity, pull, sizes):
         self.affinity = np.array(affinity, dtype=np.float64, order="C")
         self.pull = np.array(pull, dtype=np.float64, order="C")
         self.sizes = np.array(sizes, dtype=np.float64)
         self.bound = np.full(len(sizes), np.inf)
         self.owner = np.arange(len(sizes), dtype=np.intp)
-        self.as_odds = as_odds
 
     cdef void merge_best(self) noexcept nogil:
         """Tighten the highest bound until it is met."""
@@ -84,7 +81,4 @@ cdef class Cells:
                 self.bound[j] = max(self.bound[j], self.score(kept, j))
 
     cdef inline double score(self, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
-        cdef double n_pairs = self.sizes[i] * self.sizes[j]
-        if self.as_odds:
-            return log(self.affinity[i, j] / n_pairs) + self.pull[i, j]
-        return (self.affinity[i, j] + self.pull[i, j]) / n_pairs
+        return log(self.affinity[i, j] / (self.sizes[i] * self.sizes[j])) + self.pull[i, j]

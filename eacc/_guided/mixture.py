@@ -1,40 +1,33 @@
 """Gaussian clusters with one shared covariance: a metric learned from all the rows."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import linalg
 
 from eacc._core.types import Indices
-from eacc._guided.arithmetic import Table, at_most, softmax
+from eacc._guided.arithmetic import Table, sample, softmax
 
-SHRINKAGE = 0.05
-
-
-@dataclass(frozen=True)
-class Mixture:
-    """The clusters' log-odds are linear in the features."""
-
-    slopes: Table
-    offsets: Table
-
-    def shares(self, view: Table) -> Table:
-        return softmax(view @ self.slopes + self.offsets)
+N_SAMPLED = 5000  # rows enough for a covariance on a hundred axes
+SAMPLED_PER_CLUSTER = 100
+SHRINKAGE = 0.05  # mean variances added to each, so that no faint direction decides alone
+_TINY = 1e-6  # stands in for the size of an empty cluster, and the variance of identical rows
 
 
-def fit_mixture(view: Table, start: Table, n_steps: int, fixed: Indices | None = None) -> Mixture:
-    """Run expectation-maximisation on a sample of rows. The ``fixed`` ones keep their start."""
+def refine(view: Table, start: Table, n_steps: int, fixed: Indices | None = None) -> Table:
+    """Improve shares by expectation-maximisation, in which the ``fixed`` rows keep their start.
+
+    Each cluster has the same prior, so that a large one does not swallow the rest.
+    """
     n_rows, n_features = view.shape
-    rows = at_most(max(5000, 100 * start.shape[1]), n_rows)
+    rows = sample(max(N_SAMPLED, SAMPLED_PER_CLUSTER * start.shape[1]), n_rows)
     is_fixed = np.isin(rows, [] if fixed is None else fixed)[:, None]
-    sample, start = view[rows].astype(np.float64), start[rows].astype(np.float64)
-    scatter, shares = sample.T @ sample, start
+    points, start = view[rows].astype(np.float64), start[rows]
+    scatter, shares = points.T @ points, start.astype(np.float64)
     for _ in range(n_steps):
-        sizes = shares.sum(axis=0) + 1e-6
-        centres = sample.T @ shares / sizes
+        sizes = shares.sum(axis=0) + _TINY
+        centres = points.T @ shares / sizes
         covariance = (scatter - centres * sizes @ centres.T) / len(rows)
-        covariance += (SHRINKAGE * covariance.trace() + 1e-6) / n_features * np.eye(n_features)
+        covariance += (SHRINKAGE * covariance.trace() + _TINY) / n_features * np.eye(n_features)
         slopes = linalg.cho_solve(linalg.cho_factor(covariance), centres)
         offsets = -0.5 * (centres * slopes).sum(axis=0)
-        shares = np.where(is_fixed, start, Mixture(slopes, offsets).shares(sample))
-    return Mixture(slopes.astype(np.float32), offsets.astype(np.float32))
+        shares = np.where(is_fixed, start, softmax(points @ slopes + offsets))
+    return softmax(view @ slopes.astype(np.float32) + offsets.astype(np.float32))

@@ -6,14 +6,16 @@ from numbers import Real
 import numpy as np
 
 from eacc._core.types import DataLike, Indices
-from eacc._guided.arithmetic import Table, at_most, margins, squared_distances
+from eacc._guided.arithmetic import Table, margins, sample, squared_distances
 from eacc._guided.beliefs import Beliefs
 
-N_CANDIDATES = 1000
+N_CANDIDATES = 1000  # for a round of usual size; large rounds get up to MOST_CANDIDATES
+MOST_CANDIDATES = 4000
 N_WITNESSES = 4000
-U0 = 0.1
-UP = 1.0
+MOST_KNOWN = 40_000  # past this, a sample of the known rows covers the witnesses as well
+LEAST_DOUBT = 0.1  # even a sure row may be wrong, so no region is ignored for good
 US = 0.5
+_ENTRIES_PER_BLOCK = 1_000_000
 
 
 def read_rows(rows: DataLike, n_samples: int) -> Indices:
@@ -39,16 +41,16 @@ def choose_points(beliefs: Beliefs, count: int, allowed: Indices, known: Indices
     if count == 0:
         return allowed[:0]
     view, shares = beliefs.view, beliefs.shares
-    doubt = (1 + U0 - margins(shares, shares.argmax(axis=1))) ** UP
+    doubt = 1 + LEAST_DOUBT - margins(shares, shares.argmax(axis=1))
     # Each round draws afresh. The weighted shuffle puts doubtful rows first more often.
     rng = np.random.default_rng(len(known))
     shuffled = allowed[np.argsort(rng.exponential(size=len(allowed)) / doubt[allowed])]
-    candidates = shuffled[: np.clip(4 * count, N_CANDIDATES, 4 * N_CANDIDATES)]
-    witnesses = at_most(N_WITNESSES, len(view), seed=len(known))
+    candidates = shuffled[: np.clip(4 * count, N_CANDIDATES, MOST_CANDIDATES)]
+    witnesses = sample(N_WITNESSES, len(view), seed=len(known))
 
     distances = np.sqrt(squared_distances(view[candidates], view[witnesses]))
     if len(known):
-        nearest = _distance_to_nearest(view[witnesses], view[at_most(10 * N_WITNESSES, known)])
+        nearest = _distance_to_nearest(view[witnesses], view[known[sample(MOST_KNOWN, len(known))]])
     else:
         nearest = distances.max(axis=0)
     chosen = _cover(distances, nearest, doubt[witnesses], doubt[candidates] ** US, count)
@@ -56,7 +58,7 @@ def choose_points(beliefs: Beliefs, count: int, allowed: Indices, known: Indices
 
 
 def _distance_to_nearest(points: Table, known: Table) -> Table:
-    blocks = np.array_split(points, 1 + len(points) * len(known) // 1_000_000)
+    blocks = np.array_split(points, 1 + len(points) * len(known) // _ENTRIES_PER_BLOCK)
     return np.sqrt(np.concatenate([squared_distances(part, known).min(axis=1) for part in blocks]))
 
 

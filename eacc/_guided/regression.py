@@ -1,4 +1,4 @@
-"""Spreading known memberships by kernel ridge regression, in the views that predict them best.
+"""Spreading known shares by kernel ridge regression, in the views that predict them best.
 
 Each view has two experts: one starts from nothing, and one corrects the vote. A known row's
 leave-one-out prediction has a closed form, so weighing the experts costs no further fits.
@@ -8,35 +8,41 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy import linalg
+from scipy.optimize import nnls
 
 from eacc._core.threads import map_blocks
 from eacc._core.types import Floats, Indices
-from eacc._guided.arithmetic import Table, softmax, squared_distances
-from eacc._guided.views import first_alike, normalise
+from eacc._guided.arithmetic import Table, squared_distances
 
+# The views have unit size, so one kernel suits them all. Accuracy is flat around these values.
 RIDGE = 0.03
-WIDTH = 1.5
-POWER = 0.25
-MOST_KNOWN = 2500  # in one system of equations
+DECAY = 1.5
+CONSTANT = 0.1
+
+EVENNESS = 2.0  # keeps the weights even until the errors differ by more than a few rows' worth
+NEGLIGIBLE = 0.01  # a view with less weight is not worth its time
+MOST_KNOWN = 2000  # in one system of equations, whose cost is cubic
+KNOWN_PER_AXIS = 200  # in few dimensions, distant rows add nothing
 _ENTRIES_PER_BLOCK = 100_000
 
 
 class Committee:
-    """The experts for one set of known rows, whose memberships may still change."""
+    """The experts for one set of known rows, whose shares may still change."""
 
     def __init__(self, views: list[Table], votes: Table, known: Indices) -> None:
         self.views, self.votes, self.known = views, votes, known
         self.inverses = [_inverse_kernel(view[known]) for view in views]
 
-    def fit(self, targets: Floats) -> Floats:
+    def fit(self, targets: Table) -> Floats:
         """Weigh the experts, and return their prediction for each known row from the others."""
         residuals = targets - 1 / targets.shape[1], targets - self.votes[self.known]
+        # The axes are the view, the kind of expert, the known row and the cluster.
         duals = np.array([[inverse @ part for part in residuals] for inverse in self.inverses])
-        diagonals = np.array([inverse.diagonal() for inverse in self.inverses])
-        misses = duals / diagonals[:, None, :, None]
-        errors = (misses**2).sum(axis=(2, 3)) + 1e-3 * len(targets)
-        weights = softmax(-POWER * len(targets) * np.log(errors).ravel()).reshape(errors.shape)
-        weights[weights.sum(axis=1) < 0.03] = 0
+        misses = (
+            duals / np.array([inverse.diagonal() for inverse in self.inverses])[:, None, :, None]
+        )
+        weights = _blend(misses.reshape(-1, targets.size), EVENNESS / len(targets)).reshape(-1, 2)
+        weights[weights.sum(axis=1) < NEGLIGIBLE] = 0
         self.weights = weights / weights.sum()
         self.duals = np.einsum("ve,veij->vij", self.weights, duals).astype(np.float32)
         return targets - np.einsum("ve,veij->ij", self.weights, misses)
@@ -53,67 +59,63 @@ class Committee:
             block = rows[start:stop]
             scores = from_votes * self.votes[block] + from_nothing / self.votes.shape[1]
             for view, known, duals in experts:
-                scores += kernel(view[block], known) @ duals
+                scores += _kernel(view[block], known) @ duals
             return scores
 
         block_size = max(64, _ENTRIES_PER_BLOCK // len(self.known))
         return np.concatenate(map_blocks(predict_block, len(rows), block_size, n_jobs))
 
 
-def kernel(first: Table, second: Table) -> Table:
-    """Matérn's kernel of order 3/2, plus a constant."""
-    r = squared_distances(first, second)
-    r *= WIDTH
-    np.sqrt(r, out=r)
-    decay = np.exp(-r)
-    r += 1
-    r *= decay
-    r += 0.1
-    return r
-
-
-def by_relevance(standard: Table, known: Indices, targets: Floats) -> Table:
-    """A view that stretches each feature by how much of its variance the clusters explain."""
-    sample = standard[known].astype(np.float64)
-    centres = targets.T @ sample / np.maximum(targets.sum(axis=0), 1e-3)[:, None]
-    explained = np.minimum((targets @ centres).var(axis=0) / (sample.var(axis=0) + 1e-9), 1)
-    return normalise(standard * np.sqrt(explained / (1.1 - explained)))
-
-
-def distinct(views: list[Table]) -> list[Table]:
-    return [views[i] for i in sorted(set(first_alike(views)))]
-
-
 def regions(view: Table, known: Indices) -> Iterator[tuple[Indices, Indices]]:
-    """Split the space until each part's equations are small, so that the cost is near-linear.
+    """Halve the space until each part's equations are small, so that the cost is near-linear.
 
     Yields the rows of each part, and the positions in ``known`` of those in it or just outside.
     """
-    limit = min(MOST_KNOWN * min(1, MOST_KNOWN / len(known)) ** 0.5, 200 * view.shape[1])
     parts = [(np.arange(len(view)), np.arange(len(known)))]
     while parts:
         rows, near = parts.pop()
-        if len(near) <= max(limit, 400):
+        if len(near) <= min(MOST_KNOWN, KNOWN_PER_AXIS * view.shape[1]):
             yield rows, near
             continue
-        sample = view[known[near]]
-        axis = np.linalg.eigh(np.atleast_2d(np.cov(sample.T)))[1][:, -1].astype(np.float32)
-        positions = sample @ axis
+        points = view[known[near]]
+        longest_axis = linalg.eigh(np.atleast_2d(np.cov(points.T)))[1][:, -1].astype(np.float32)
+        positions = points @ longest_axis
         near = near[np.argsort(positions, kind="stable")]
+        low = view[rows] @ longest_axis < np.median(positions)
         # A known row stays with a part that knows it, also where many tie with the median.
-        low = view[rows] @ axis < np.median(positions)
-        low[np.isin(rows, known[near[: len(near) // 2]])] = True
-        low[np.isin(rows, known[near[len(near) // 2 :]])] = False
-        reach = len(near) * 11 // 20
-        halves = (rows[low], near[:reach]), (rows[~low], near[-reach:])
-        parts += [half for half in halves if len(half[0])]
+        half, overlap = len(near) // 2, len(near) // 20
+        low[np.isin(rows, known[near[:half]])] = True
+        low[np.isin(rows, known[near[half:]])] = False
+        halves = (rows[low], near[: half + overlap]), (rows[~low], near[half - overlap :])
+        parts += [part for part in halves if len(part[0])]
 
 
-def _inverse_kernel(sample: Table) -> Floats:
-    sample = sample.astype(np.float64)
-    matrix = kernel(sample, sample)
+def _blend(misses: Floats, evenness: float) -> Floats:
+    """The weights, not negative and summing to 1, that give the least squared miss."""
+    products = misses @ misses.T
+    products /= products.diagonal().min() + 0.01  # the best expert may miss nothing
+    root = linalg.cholesky(products + evenness * np.eye(len(misses)))
+    # This minimises w'Pw - 2 sum(w), whose solution is a multiple of the one that sums to 1.
+    weights, _ = nnls(root, linalg.solve_triangular(root, np.ones(len(misses)), trans="T"))
+    return weights / weights.sum()
+
+
+def _kernel(first: Table, second: Table) -> Table:
+    """Matérn's kernel of order 3/2, ``(1 + r) exp(-r)``, plus a constant."""
+    r = squared_distances(first, second)
+    r *= DECAY
+    np.sqrt(r, out=r)
+    falloff = np.exp(-r)
+    r += 1
+    r *= falloff
+    r += CONSTANT
+    return r
+
+
+def _inverse_kernel(points: Table) -> Floats:
+    points = points.astype(np.float64)
+    matrix = _kernel(points, points)
     matrix[np.diag_indices_from(matrix)] += RIDGE
-    lower, _ = linalg.lapack.dpotri(
-        linalg.cholesky(matrix.T, lower=True, overwrite_a=True), lower=1
-    )
+    factor = linalg.cholesky(matrix.T, lower=True, overwrite_a=True)
+    lower, _ = linalg.lapack.dpotri(factor, lower=True, overwrite_c=True)
     return lower + np.tril(lower, -1).T
