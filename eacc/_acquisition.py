@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions, validate_params
 
+from eacc._core.arrays import masked_as_nan
 from eacc._core.memory import require_memory
 from eacc._core.types import DataLike, Floats, Indices, Seed
 
@@ -124,7 +125,9 @@ def _check_confidence(confidence: DataLike) -> Floats:
         raise ValueError(
             f"confidence must hold one number for each row; got shape {np.shape(confidence)}."
         )
-    return check_array(confidence, dtype=np.float64, ensure_2d=False, input_name="confidence")
+    return check_array(
+        masked_as_nan(confidence), dtype=np.float64, ensure_2d=False, input_name="confidence"
+    )
 
 
 def _pool_size(pool: str, asked: int | None, default: int, n_rows: int) -> int:

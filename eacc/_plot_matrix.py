@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 from scipy.spatial.distance import squareform
 from sklearn.utils import check_array
 
+from eacc._core.arrays import masked_as_nan
 from eacc._core.memory import require_memory
 from eacc._core.types import DataLike, Floats, Indices, LabelsLike
 from eacc._hierarchy import linkage
@@ -77,7 +78,7 @@ def coassociation(
 
 def _check_matrix(coassociation: DataLike) -> Floats | sparse.csr_array:
     matrix = check_array(
-        coassociation,
+        masked_as_nan(coassociation),
         accept_sparse="csr",
         dtype=np.float64,
         ensure_non_negative=True,

@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from sklearn.utils import check_array
 from sklearn.utils.extmath import randomized_svd
 
+from eacc._core.arrays import masked_as_nan
 from eacc._core.constraints import Constraints, check_constraints
 from eacc._core.scaling import to_unit_box
 from eacc._core.scores import violations
@@ -85,7 +86,8 @@ def clusters(
     colours = np.where(numbers < 0, -1, numbers % len(PALETTE))
     for colour in np.unique(colours):
         ax.scatter(
-            *points[colours == colour].T,
+            points[colours == colour, 0],
+            points[colours == colour, 1],
             color=NOISE if colour < 0 else PALETTE[colour],
             s=_point_area(len(points)),
             linewidths=0,
@@ -130,12 +132,15 @@ def confidence(X: DataLike, confidence: DataLike, *, ax: Axes | None = None) -> 
             f"confidence must hold one number for each of the {len(points)} rows; "
             f"got shape {np.shape(confidence)}."
         )
-    values = check_array(confidence, dtype=np.float64, ensure_2d=False, input_name="confidence")
+    values = check_array(
+        masked_as_nan(confidence), dtype=np.float64, ensure_2d=False, input_name="confidence"
+    )
     ax = _scatter_axes(ax, axis_names)
     low, high = np.quantile(values, [0.01, 0.99])  # or a few rows would take all the contrast
     falling = np.argsort(-values)
     dots = ax.scatter(
-        *points[falling].T,
+        points[falling, 0],
+        points[falling, 1],
         c=values[falling],
         s=_point_area(len(points)) * (0.5 + 2 * Normalize(low, high, clip=True)(values[falling])),
         vmin=low,
@@ -150,7 +155,7 @@ def confidence(X: DataLike, confidence: DataLike, *, ax: Axes | None = None) -> 
 
 def _project(X: DataLike) -> tuple[Floats, list[str]]:
     """Two coordinates for each row, and their names."""
-    rows = check_array(X, dtype=np.float64, input_name="X")
+    rows = check_array(masked_as_nan(X), dtype=np.float64, input_name="X")
     n_rows, n_features = rows.shape
     names = [str(name) for name in getattr(X, "columns", ["feature 0", "feature 1"])]
     if n_features == 1:

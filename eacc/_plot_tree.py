@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from sklearn.utils import check_scalar
 
-from eacc._core.groups import components
 from eacc._core.labels import factorize, first_rows
+from eacc._core.sets import components
 from eacc._core.types import DataLike, Indices, LabelsLike
 from eacc._hierarchy.cutting import check_linkage_matrix
 from eacc._plot_style import AS_TYPED, INK, PALETTE, given_or_new, named_clusters
@@ -70,7 +70,7 @@ def dendrogram(
     floor = max(lowest - (highest - lowest) / 5, 0) if n_hidden and lowest < highest else 0
 
     # Each node's position, the height at which its stem starts, and the cluster that holds it.
-    nodes = {leaf: (x, floor, leaf_clusters[x]) for x, leaf in enumerate(leaves)}
+    nodes = {leaf: (float(x), floor, leaf_clusters[x]) for x, leaf in enumerate(leaves)}
     lines, colours = [], []
     for merge in range(n_hidden, n_rows - 1):
         left, right = (nodes.pop(child) for child in children[merge])

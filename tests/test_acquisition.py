@@ -81,6 +81,7 @@ def test_no_questions(pool):
         ({"pool": "lowest"}, "'low'"),
         ({"pool": "low", "pool_size": 9}, "from 1 to the 8 rows"),
         ({"confidence": [0.1, np.nan, 0.3]}, "NaN"),
+        ({"confidence": np.ma.masked_less(CONFIDENCE, 0)}, "NaN"),
         ({"confidence": np.eye(3)}, r"shape \(3, 3\)"),
     ],
 )

@@ -15,7 +15,8 @@ KERNEL ALWAYS_INLINE ptrdiff_t NAME(keep_near_box_in)(ptrdiff_t d, ptrdiff_t str
         vreal sum = zero;
         for (ptrdiff_t j = 0; j < d; j++) {
             vreal x = REAL(load)(column + j * stride);
-            vreal outside = x - REAL(min)(REAL(max)(x, REAL(splat)(box[j])), REAL(splat)(box[d + j]));
+            vreal low = REAL(splat)(box[j]), high = REAL(splat)(box[d + j]);
+            vreal outside = x - REAL(min)(REAL(max)(x, low), high);
             sum = multiply_add(outside, outside, sum);
         }
         const unsigned within = REAL(at_most)(sum, REAL(splat)(radius * radius));
@@ -57,7 +58,8 @@ KERNEL ALWAYS_INLINE double NAME(find_nearest_in)(ptrdiff_t d, ptrdiff_t stride,
             }
             for (ptrdiff_t j = 1; j < d; j++)
                 for (int v = 0; v < 4; v++) {
-                    vreal step = REAL(load)(tile + j * LEAF + first + v * LANES) - centre[j * stride];
+                    vreal x = REAL(load)(tile + j * LEAF + first + v * LANES);
+                    vreal step = x - centre[j * stride];
                     sum[v] = multiply_add(step, step, sum[v]);
                 }
             for (int v = 0; v < 4; v++) {

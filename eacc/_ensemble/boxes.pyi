@@ -1,3 +1,6 @@
+from typing import final
+
 from eacc._ensemble.lloyd import Lloyd
 
+@final
 class BoxLloyd(Lloyd): ...

@@ -26,10 +26,10 @@ cdef class BoxLloyd(Lloyd):
     cdef Py_ssize_t[::1] level_start
     cdef Py_ssize_t top
     cdef double[::1] radius
-    cdef double least_radius    # whose square does not vanish
+    cdef double least_radius     # whose square does not vanish
 
     # As bytes, since they have the precision of the tiles.
-    cdef uint8_t[:, ::1] boxes  # of each node
+    cdef uint8_t[:, ::1] boxes   # of each node
     cdef uint8_t[:, ::1] tables  # of the candidates of the node being visited on each level
 
     def __init__(self, leaves, Py_ssize_t max_k, stop):
@@ -52,11 +52,14 @@ cdef class BoxLloyd(Lloyd):
         return self.visit(self.top, 0, self.k, first)
 
     cdef int widen_radii(self, bint first) except -1 nogil:
-        """A row is at most as much further from its old centre as that centre has moved."""
+        """A row is at most as much further from its old centre as that centre has moved.
+
+        Before the first pass, the radius is measured to the centres that the leaf starts with.
+        """
         cdef Py_ssize_t leaf, level, i, node, parent
         cdef int32_t nearest[LEAF]
         cdef void *table = &self.tables[0, 0]
-        cdef double growth
+        cdef double growth, widest
         for leaf in range(self.n_leaves):
             if first:
                 tabulate(&self.scorer, &self.owners[leaf, 0], self.n_owners[leaf], table)
@@ -72,8 +75,8 @@ cdef class BoxLloyd(Lloyd):
             for i in range(self.level_start[level + 1] - self.level_start[level]):
                 node = self.level_start[level] + i
                 parent = self.level_start[level + 1] + i // FAN_OUT
-                growth = self.radius[parent] if i % FAN_OUT else 0
-                self.radius[parent] = max(growth, self.radius[node])
+                widest = self.radius[parent] if i % FAN_OUT else 0
+                self.radius[parent] = max(widest, self.radius[node])
         return self.spend(self.n_leaves * LEAF * 8)
 
     cdef int visit(

@@ -11,12 +11,7 @@ from eacc._core.types import Array, Floats, Indices, Seed
 from eacc._ensemble.boxes import BoxLloyd
 from eacc._ensemble.draws import check_k_range, default_k_range, draw_partitions
 from eacc._ensemble.ensemble import Ensemble, empty_labels
-from eacc._ensemble.jobs import (
-    dask_client,
-    progress_bar,
-    run_on_threads,
-    run_on_workers,
-)
+from eacc._ensemble.jobs import dask_client, progress_bar, run_on_threads, run_on_workers
 from eacc._ensemble.leaves import Leaves, distinct_rows, make_leaves
 from eacc._ensemble.lloyd import Lloyd
 from eacc._ensemble.slack import SlackLloyd
@@ -51,15 +46,11 @@ def kmeans_ensemble(
         if dask_client():
             tasks = ((kernel, seed, k) for seed, k in zip(seeds, ks, strict=True))
             for p, found in enumerate(run_on_workers(_one_partition, leaves, tasks, n_jobs)):
-                np.take(found, leaves.places, out=labels[p], mode="clip")
+                labels[p] = found[leaves.places]
                 bar.update()
         else:
             n_threads = min(count_threads(n_jobs), n_partitions)
-            require_memory(
-                labels.nbytes + n_threads * kernel.workspace_bytes(leaves, max_k),
-                f"k-means with {max_k:,} centres on {n_threads} thread(s)",
-                "Use fewer threads, a lower k_range, fewer features or a sample of the rows.",
-            )
+            _require_workspaces(kernel, leaves, max_k, n_threads, beside=labels.nbytes)
             waiting = iter(range(n_partitions))
 
             def work(stop: threading.Event) -> None:
@@ -75,6 +66,9 @@ def kmeans_ensemble(
 
 def _choose_kernel(rows: Floats, numbers: Indices, max_k: int) -> tuple[type[Lloyd], Leaves]:
     """Boxes where they rule out nearly all the centres: in few dimensions, or with many rows."""
+    varying = rows.any(axis=0)  # they are centred
+    if varying.any() and not varying.all():
+        rows = rows.compress(varying, axis=1)
     few_features = rows.shape[1] <= 3
     if few_features or len(rows) > _MANY_ROWS:
         leaves = make_leaves(rows, numbers, max_k, oblique=False)
@@ -95,6 +89,17 @@ def _share_near_boxes(tiles: Array) -> float:
     return float(np.mean(shares))
 
 
+def _require_workspaces(
+    kernel: type[Lloyd], leaves: Leaves, max_k: int, n_threads: int, beside: int = 0
+) -> None:
+    require_memory(
+        beside + n_threads * kernel.workspace_bytes(leaves, max_k),
+        f"k-means with {max_k:,} centres on {n_threads} thread(s)",
+        "Use fewer threads, a lower k_range, fewer features or a sample of the rows.",
+    )
+
+
 def _one_partition(leaves: Leaves, kernel: type[Lloyd], seed: int, k: int) -> Array:
     """The labels of the distinct rows."""
+    _require_workspaces(kernel, leaves, k, n_threads=1)
     return kernel(leaves, k, threading.Event()).run(seed, k)

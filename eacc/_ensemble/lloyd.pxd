@@ -14,6 +14,7 @@ cdef class Lloyd:
     cdef int32_t[::1] all_centres   # 0, 1, 2, ...
     cdef double[:, ::1] centres     # rounded to the precision of the tiles
     cdef float[:, ::1] narrow       # the same as floats
+    cdef double[::1] halves         # of their squared lengths
     cdef double[:, ::1] sums        # of the masses of each centre's rows
     cdef double[::1] drift          # how far each centre moved after the last pass
     cdef uint8_t[::1] changed       # whether each centre gained or lost a row in this pass

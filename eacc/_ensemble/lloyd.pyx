@@ -20,7 +20,7 @@ LEAF_SIZE = LEAF
 cdef class Lloyd:
     """One thread's workspace for k-means on `Leaves`, with up to ``max_k`` centres.
 
-    A subclass supplies `assign`. It is exact, and differs only in how it rules centres out.
+    A subclass supplies `assign`. Each is exact up to rounding, but prunes in its own way.
     A centre that loses all its rows stays where it is. Setting the event ``stop`` ends a run.
     """
 
@@ -36,6 +36,7 @@ cdef class Lloyd:
         self.narrow = np.zeros((max_k, self.n_features), dtype=np.float32)
         self.sums = np.empty((max_k, self.n_features + 1))
         self.all_centres = np.arange(max_k, dtype=np.int32)
+        self.halves = np.empty(max_k)
         self.drift = np.empty(max_k)
         self.changed = np.empty(max_k, dtype=np.uint8)
         self.drawn = np.zeros(self.n_rows, dtype=np.uint8)
@@ -47,9 +48,10 @@ cdef class Lloyd:
         self.scorer.wide = leaves.tiles.dtype == np.float64
         self.scorer.n_features = self.n_features
         self.scorer.tiles = <const void *><size_t>leaves.tiles.ctypes.data
+        self.scorer.centre_halves = &self.halves[0]
         self.scorer.drift = &self.drift[0]
         # Room for four more of the widest vectors, and never a multiple of the page size.
-        self.scorer.stride = 16 * (max_k // 16 + 5 | 1)
+        self.scorer.stride = 16 * ((max_k // 16 + 5) | 1)
         if self.scorer.wide:
             self.scorer.centres = &self.centres[0, 0]
         else:
@@ -165,7 +167,7 @@ cdef class Lloyd:
         """Put a centre at the mean that a sum of masses stands for; return how far it moved."""
         cdef double *position = &self.centres[centre, 0]
         cdef float *narrow = &self.narrow[centre, 0]
-        cdef double value, moved = 0, share = 1 / mass[self.n_features]
+        cdef double value, moved = 0, square = 0, share = 1 / mass[self.n_features]
         cdef Py_ssize_t j
         for j in range(self.n_features):
             value = mass[j] * share
@@ -173,7 +175,9 @@ cdef class Lloyd:
                 narrow[j] = <float>value
                 value = narrow[j]
             moved += (value - position[j]) * (value - position[j])
+            square += value * value
             position[j] = value
+        self.halves[centre] = square / 2
         return sqrt(moved)
 
     cdef bint _move_centres(self) noexcept nogil:

@@ -12,7 +12,7 @@
 #include "isa.h"
 
 enum { LEAF = 64 }; /* rows; one for each bit of a mask */
-enum { GROUP = 3 }; /* centres scored at once: against four vectors, their sums fill the registers */
+enum { GROUP = 3 }; /* centres scored at once: their sums for four vectors fill the registers */
 
 typedef struct {
     int isa, wide;

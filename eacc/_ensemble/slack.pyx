@@ -30,14 +30,14 @@ cdef class SlackLloyd(Lloyd):
     """
 
     cdef double[::1] radii            # of a ball around each leaf
-    cdef double[::1] centre_halves
-    cdef int32_t[::1] rivals
+    cdef int32_t[::1] rivals          # the centres that have no slack left at one leaf
 
     # As bytes, since they have the precision of the tiles. scoring.h describes the last three.
     cdef uint8_t[:, ::1] slack        # [leaf, centre]
     cdef uint8_t[:, ::1] middles      # [leaf, feature], of the balls
     cdef uint8_t[:, ::1] depths       # [leaf, row]: the square of how far inside its ball it is
-    cdef uint8_t[::1] used, margins   # [centre]
+    cdef uint8_t[::1] used            # [centre]: the slack that its drift uses up
+    cdef uint8_t[::1] margins         # [rival]: its new slack
     cdef uint8_t[::1] table
     cdef uint8_t[:, ::1] bests, row_halves
 
@@ -52,14 +52,12 @@ cdef class SlackLloyd(Lloyd):
         self.radii = radii.astype(np.float64) / ROUNDING
         self.depths = np.square(radii[:, None] - distances).view(np.uint8)
 
-        self.centre_halves = np.empty(max_k)
         self.rivals = np.empty(max_k, dtype=np.int32)
         self.slack = self.zeros(self.n_leaves, (max_k + 63) // 64 * 64)
         self.used, self.margins = self.zeros(2, self.scorer.stride)
         self.table = self.zeros((self.n_features + 2) * self.scorer.stride)
         self.bests = self.zeros(self.n_leaves, LEAF)
         self.scorer.bests = &self.bests[0, 0]
-        self.scorer.centre_halves = &self.centre_halves[0]
         if leaves.expand:
             self.row_halves = (np.einsum("ljr,ljr->lr", tiles, tiles) / 2).view(np.uint8)
             self.scorer.row_halves = &self.row_halves[0, 0]
@@ -75,15 +73,9 @@ cdef class SlackLloyd(Lloyd):
         return self.assign_leaves(<float *>&self.used[0], first)
 
     cdef int assign_leaves(self, floating *used, bint first) except -1 nogil:
-        cdef Py_ssize_t centre, leaf, j
-        cdef double square
+        cdef Py_ssize_t centre, leaf
         for centre in range(self.k):
             used[centre] = 0 if first else self.drift[centre]
-            if self.drift[centre] > 0:
-                square = 0
-                for j in range(self.n_features):
-                    square += self.centres[centre, j] * self.centres[centre, j]
-                self.centre_halves[centre] = square / 2
         if first:
             tabulate(&self.scorer, &self.all_centres[0], self.k, &self.table[0])
         for leaf in range(self.n_leaves):

@@ -1,7 +1,6 @@
 """An ensemble from the user's own table of labels."""
 
 from collections.abc import Iterator, Mapping, Set
-from numbers import Integral, Real
 
 import numpy as np
 from scipy import sparse
@@ -49,8 +48,7 @@ def read_partition(column: LabelsLike, name: str) -> Array:
 def _read_objects(column: LabelsLike, name: str) -> Array:
     codes, distinct = factorize(column, name)
     for label in distinct:
-        inexact = isinstance(label, Real) and not isinstance(label, Integral)
-        if inexact and label == label and not float(label).is_integer():
+        if isinstance(label, float | np.floating) and label == label and not label.is_integer():
             raise _not_a_label(label, name)
     return read_clusters(distinct, name)[codes]
 

@@ -8,6 +8,7 @@ import pytest
 from distributed import Client, LocalCluster
 from joblib import parallel_config
 from sklearn.cluster import KMeans
+from sklearn.model_selection import cross_val_score
 
 from eacc import EAC
 from eacc._ensemble import kmeans
@@ -47,6 +48,16 @@ def test_workers_give_the_local_result(client, n_features, options):
     assert (tasks_done(client) > before).all()
     assert np.array_equal(model.partitions_, local[0])
     assert np.array_equal(model.labels_, local[1])
+
+
+def test_fits_that_themselves_run_on_the_workers(client):
+    def scores(**options):
+        model = EAC(3, n_partitions=10, random_state=0)
+        return cross_val_score(model, X, X[:, 0] > 0, scoring="rand_score", cv=3, **options)
+
+    expected = scores()
+    with parallel_config(backend="dask"):
+        assert np.array_equal(scores(n_jobs=-1), expected)
 
 
 def test_the_data_travels_once_and_not_with_the_tasks(client, monkeypatch):

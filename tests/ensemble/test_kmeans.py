@@ -62,6 +62,11 @@ def test_units_do_not_matter(d, scale, shift):
     assert np.array_equal(partition(X * scale + shift).labels, partition(X).labels)
 
 
+def test_constant_columns_do_not_matter():
+    X = gaussian(400, 2)
+    assert np.array_equal(partition(np.insert(X, [0, 1, 1], 7, axis=1)).labels, partition(X).labels)
+
+
 @pytest.mark.parametrize("d", [1, 9])
 @pytest.mark.parametrize("n_distinct", [1, 2, 40])
 def test_identical_rows_share_a_cluster(d, n_distinct):
