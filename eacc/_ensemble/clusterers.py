@@ -36,10 +36,10 @@ def clusterer_ensemble(
         )
     labels = empty_labels(n_partitions, len(X), scratch=X.nbytes)
     seeds, ks = draw_partitions(n_partitions, bounds, random_state)
-    tasks = (
+    tasks = [
         (clusterers[p % len(clusterers)], int(seeds[p]), None if k_range is None else int(ks[p]))
         for p in range(n_partitions)
-    )
+    ]
     with progress_bar(n_partitions, verbose) as bar:
         for p, partition in enumerate(run_on_workers(_fit_clone, X, tasks, n_jobs)):
             labels[p] = partition

@@ -1,8 +1,8 @@
 """Sharing partitions out among threads, or among the workers of a joblib backend."""
 
 import threading
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Any
 
 from joblib import effective_n_jobs
@@ -27,17 +27,26 @@ def dask_client() -> Any:
 
 
 def run_on_workers(
-    work: Callable[..., Array],
-    data: object,
-    tasks: Iterable[tuple[Any, ...]],
-    n_jobs: int | None,
-) -> Iterable[Array]:
-    """Yield ``work(data, *task)`` for each task, in order, from the active joblib backend."""
-    if client := dask_client():
-        # joblib would send the data to one worker only, and the fit would be lost with it.
-        [data] = client.scatter([data], broadcast=True, hash=False)
-    parallel = Parallel(n_jobs, return_as="generator")
-    return parallel(delayed(work)(data, *task) for task in tasks)
+    work: Callable[..., Array], data: object, tasks: Sequence[tuple[Any, ...]], n_jobs: int | None
+) -> Iterator[Array]:
+    """Yield ``work(data, *task)`` for each task, in order, from the active joblib backend.
+
+    Dask repeats a lost worker's tasks by itself, but cancels them if no copy of the data is left.
+    Then the data is sent again, as long as each sending gets some work done.
+    """
+    n_done = 0
+    while n_done < len(tasks):
+        client, n_before = dask_client(), n_done
+        # Left to itself, joblib would send the data to one worker only.
+        shared = client.scatter([data], broadcast=True, hash=False)[0] if client else data
+        calls = (delayed(work)(shared, *task) for task in tasks[n_done:])
+        try:
+            for result in Parallel(n_jobs, return_as="generator")(calls):
+                n_done += 1
+                yield result
+        except CancelledError:
+            if not client or n_done == n_before:
+                raise
 
 
 def run_on_threads(work: Callable[[threading.Event], None], n_threads: int) -> None:

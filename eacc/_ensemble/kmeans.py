@@ -44,7 +44,7 @@ def kmeans_ensemble(
 
     with progress_bar(n_partitions, verbose) as bar:
         if dask_client():
-            tasks = ((kernel, seed, k) for seed, k in zip(seeds, ks, strict=True))
+            tasks = [(kernel, seed, k) for seed, k in zip(seeds, ks, strict=True)]
             for p, found in enumerate(run_on_workers(_one_partition, leaves, tasks, n_jobs)):
                 labels[p] = found[leaves.places]
                 bar.update()

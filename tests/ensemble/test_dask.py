@@ -1,9 +1,9 @@
 """The ensemble on a real cluster of worker processes."""
 
 import os
-import signal
 
 import numpy as np
+import psutil
 import pytest
 from distributed import Client, LocalCluster
 from joblib import parallel_config
@@ -73,20 +73,24 @@ def test_the_data_travels_once_and_not_with_the_tasks(client, monkeypatch):
     assert len(sent) == 1
 
 
-def test_a_worker_is_lost_in_mid_fit(client, monkeypatch):
+@pytest.mark.parametrize("n_lost", [1, 2])
+def test_workers_are_lost_in_mid_fit(client, monkeypatch, n_lost):
+    client.wait_for_workers(2, timeout=60)
     model = EAC(3, n_partitions=100, random_state=0)
     expected = model.fit(X).partitions_
-    victim = min(client.run(os.getpid).values())
+    victims = set(list(client.run(os.getpid).values())[:n_lost])
     run_on_workers = kmeans.run_on_workers
 
-    def lose_a_worker(*args):
+    def lose_workers(*args):
         for p, labels in enumerate(run_on_workers(*args)):
             if p == 2:
-                os.kill(victim, signal.SIGTERM if os.name == "nt" else signal.SIGKILL)
+                for victim in victims:
+                    psutil.Process(victim).kill()
             yield labels
 
-    monkeypatch.setattr(kmeans, "run_on_workers", lose_a_worker)
+    monkeypatch.setattr(kmeans, "run_on_workers", lose_workers)
     with parallel_config(backend="dask"):
         model.fit(X)
-    assert victim not in client.run(os.getpid).values()
+    client.wait_for_workers(2, timeout=60)
+    assert victims.isdisjoint(client.run(os.getpid).values())
     assert np.array_equal(model.partitions_, expected)
