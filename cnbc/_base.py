@@ -14,6 +14,7 @@ from cnbc._distances import distance_sites, read_distances
 from cnbc._features import covering_rows, embed, feature_sites
 from cnbc._links import Links
 from cnbc._sites import Sites
+from eacc._core.arrays import masked_as_nan
 from eacc._core.estimator import Clusterer
 from eacc._core.labels import number_by_first_row
 from eacc._core.notices import warn
@@ -77,7 +78,9 @@ class NeighborhoodClusterer(Clusterer):
             n_rows = len(self._points)
         else:
             with np.errstate(over="ignore", invalid="ignore"):  # the finiteness test sums X first
-                matrix = validate_data(self, X, accept_sparse="csr", ensure_min_samples=2)
+                matrix = validate_data(
+                    self, masked_as_nan(X), accept_sparse="csr", ensure_min_samples=2
+                )
             self._distances, n_rows = read_distances(matrix), matrix.shape[0]
         self._k = min(int(self.n_neighbors), n_rows - 1)
         if self._k < self.n_neighbors:

@@ -6,7 +6,7 @@ from cnbc._bridges import join_deferred
 from cnbc._growth import Growth
 from cnbc._links import Links
 from cnbc._sites import Sites
-from eacc._core.sets import ConstrainedSets
+from eacc._core.sets import components
 from eacc._core.types import Indices, Mask
 
 
@@ -52,9 +52,7 @@ def _in_conflict(sites: Sites, links: Links, whole: Indices) -> Mask:
     """Mark each of the ``whole`` clusters whose union under must-links breaks a constraint."""
     touched, nodes = np.unique(whole[sites.of_row[links.rows]], return_inverse=True)
     n_groups = len(links.classes)
-    unions = ConstrainedSets(np.full(n_groups + len(touched), -1), links.cannot_link[:0])
-    unions.join_pairs(np.column_stack([links.group, n_groups + nodes]))
-    union = unions.roots()
+    union = components(n_groups + len(touched), np.column_stack([links.group, n_groups + nodes]))
 
     broken = np.bincount(union[:n_groups][links.classes >= 0], minlength=len(union)) > 1
     first, second = union[links.cannot_link].T

@@ -8,6 +8,7 @@ from scipy import sparse
 from cnbc._graph import Graph
 from cnbc._index.balls import Balls, require_room
 from cnbc._index.search import join_blocks
+from cnbc._magnitude import rescale
 from cnbc._sites import Sites
 from eacc._core.memory import require_memory
 from eacc._core.notices import warn
@@ -25,6 +26,8 @@ def read_distances(matrix: Array | sparse.csr_array) -> Distances:
     """Check and copy a matrix of finite numbers. Each row gets a 0 on the diagonal."""
     if matrix.shape[0] != matrix.shape[1]:
         raise ValueError(f'metric="precomputed" needs a square matrix; got shape {matrix.shape}.')
+    if sparse.issparse(matrix):
+        matrix = matrix.astype(np.float64)  # a copy, since SciPy's reductions sort in place
     if (least := matrix.min()) < 0:
         raise ValueError(f"Negative values in data: a precomputed distance is {least}.")
     largest, diagonal = float(matrix.max()), matrix.diagonal()
@@ -73,16 +76,14 @@ def _read_dense(matrix: Array, largest: float) -> Distances:
         for left in range(0, n, side):
             rows, columns = slice(top, top + side), slice(left, left + side)
             tile = matrix[rows, columns].astype(np.float64)
-            if (
-                left >= top
-                and (gaps := abs(tile - matrix[columns, rows].T)).max() > _ROUNDING * largest
-            ):
+            gaps = abs(tile - matrix[columns, rows].T)
+            if gaps.max() > _ROUNDING * largest:
                 i, j = np.add(np.unravel_index(gaps.argmax(), gaps.shape), (top, left))
                 raise ValueError(
                     f"A dense precomputed matrix must be symmetric, but entry ({i}, {j}) is "
                     f"{matrix[i, j]} and entry ({j}, {i}) is {matrix[j, i]}."
                 )
-            lengths[rows, columns] = _scaled_squares(tile, largest)
+            lengths[rows, columns] = np.square(rescale(tile, largest))
     np.fill_diagonal(lengths, 0)
     return lengths.ravel(), n * np.arange(n + 1, dtype=np.int64), np.empty(0, dtype=np.int32)
 
@@ -92,10 +93,5 @@ def _read_sparse(matrix: sparse.csr_array, largest: float) -> Distances:
     apart, diagonal = entries.row != entries.col, np.arange(n)
     rows, columns = np.append(entries.row[apart], diagonal), np.append(entries.col[apart], diagonal)
     stored = sparse.csr_array((np.append(entries.data[apart], np.zeros(n)), (rows, columns)))
-    lengths = _scaled_squares(stored.data, largest)
+    lengths = np.square(rescale(stored.data, largest))
     return lengths, stored.indptr.astype(np.int64), stored.indices.astype(np.int32)
-
-
-def _scaled_squares(distances: Floats, largest: float) -> Floats:
-    """Squares after an exact scaling, as for features."""
-    return np.square(np.ldexp(distances, 400 - int(np.frexp(largest)[1])))

@@ -6,15 +6,11 @@ from cnbc._graph import Graph
 from cnbc._index import find_balls
 from cnbc._index.balls import TOLERANCE
 from cnbc._index.tree import Tree, spatial_order
+from cnbc._magnitude import rescale
 from cnbc._sites import Sites
 from cnbc._sort import distinct_rows
-from eacc._core.scaling import unit_exponent
+from eacc._core.memory import require_memory
 from eacc._core.types import Floats, Indices
-
-# Sites are scaled to just under 2**400. Squares cannot overflow there, and vanish only for gaps
-# 270 orders of magnitude smaller, so one wild value does not blur the other rows together.
-_MAGNITUDE = 400
-_FAR = 2.0**480  # outside every radius, and still safe to square
 
 
 def embed(X: Floats, metric: str) -> Floats:
@@ -29,8 +25,12 @@ def embed(X: Floats, metric: str) -> Floats:
 def feature_sites(points: Floats, k: int, index: str, seed_order: str, n_jobs: int | None) -> Sites:
     """Collapse identical points, and find the neighbourhoods of the rest."""
     rank_of_row, first_rows = distinct_rows(points)
-    distinct = points.take(first_rows, axis=0)
-    tree = Tree(np.ldexp(distinct, _exponent(distinct), out=distinct))
+    require_memory(
+        len(first_rows) * (20 * points.shape[1] + 100),
+        "Indexing the rows",
+        "Use fewer features, or cluster a sample.",
+    )
+    tree = Tree(rescale(points.take(first_rows, axis=0), _largest(points)))
     by_rank = np.empty_like(tree.order)
     by_rank[tree.order] = np.arange(len(by_rank))
     of_row = by_rank[rank_of_row]
@@ -44,21 +44,24 @@ def covering_rows(sites: Sites, fitted: Floats, new: Floats, n_jobs: int | None)
     """The fitted row nearest to each new point, or -1 if the point is outside that row's radius."""
     assert isinstance(sites.beyond, Tree)
     with np.errstate(over="ignore"):
-        queries = np.ldexp(new, _exponent(fitted)).clip(-_FAR, _FAR)
-    order = spatial_order(queries)
-    queries = queries[order]
-    ones = np.ones(len(sites), dtype=np.int32)
-    nearest, lengths = sites.graph.nearest(
-        queries, *find_balls(sites.beyond, ones, queries, 0, "packed", n_jobs)
-    )
-    rows = np.empty_like(order)
-    inside = lengths <= sites.graph.radii(nearest) * TOLERANCE
-    rows[order] = np.where(inside, sites.first_row[nearest], -1)
+        queries = rescale(new.copy(), _largest(fitted))
+    rows = np.full(len(new), -1)
+    # No radius exceeds the diagonal of the sites' box, and from much farther they would all tie.
+    low, high = sites.beyond.box
+    margin = 2 * np.linalg.norm(high - low)
+    near = np.flatnonzero(((queries >= low - margin) & (queries <= high + margin)).all(axis=1))
+    if len(near):
+        near = near[spatial_order(queries[near])]
+        queries, ones = queries[near], np.ones(len(sites), dtype=np.int32)
+        balls = find_balls(sites.beyond, ones, queries, 0, "packed", n_jobs)
+        nearest, lengths = sites.graph.nearest(queries, *balls)
+        inside = lengths <= sites.graph.radii(nearest) * TOLERANCE
+        rows[near[inside]] = sites.first_row[nearest[inside]]
     return rows
 
 
-def _exponent(points: Floats) -> int:
-    return unit_exponent(points) + _MAGNITUDE
+def _largest(points: Floats) -> float:
+    return max(points.max(), -points.min())
 
 
 def _directions(X: Floats) -> Floats:

@@ -24,6 +24,9 @@ cdef class Balls:
     ) except -1 nogil
     cdef void close(self, Py_ssize_t n) noexcept nogil
 
+    cdef Py_ssize_t _take(
+        self, const double *row, Py_ssize_t n, Py_ssize_t step, double reach
+    ) except -1 nogil
     cdef int _grow(self, Py_ssize_t n) except -1
     cdef void _commit(self, Py_ssize_t size) noexcept nogil
     cdef bint _needs_all(self, Py_ssize_t n) noexcept nogil

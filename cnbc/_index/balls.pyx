@@ -5,6 +5,7 @@ import numpy as np
 from eacc._core.memory import require_memory
 
 cimport cython
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from cnbc._index.lengths cimport squared_distances
@@ -70,15 +71,28 @@ cdef class Balls:
 
     def add_rows(self, const double[::1] lengths, const int64_t[::1] offsets):
         """Add a ball for each row of stored d². Its members are positions within that row."""
-        cdef Py_ssize_t row, i, n
-        cdef int32_t *room
+        cdef Py_ssize_t row, n, step
+        cdef double reach
         with nogil:
             for row in range(offsets.shape[0] - 1):
-                n = offsets[row + 1] - offsets[row]
-                room = self.open(n)
-                for i in range(n):
-                    room[i], self.lengths[i] = i, lengths[offsets[row] + i]
-                self.close(n)
+                n, reach = offsets[row + 1] - offsets[row], INFINITY
+                step = n // (32 * (self.k + 1))
+                if step > 1:  # the ball of a sample is no smaller, and rules out most of the row
+                    reach = self._radius(self._take(&lengths[offsets[row]], n, step, reach))
+                self.close(self._take(&lengths[offsets[row]], n, 1, reach * _TOLERANCE))
+
+    cdef Py_ssize_t _take(
+        self, const double *row, Py_ssize_t n, Py_ssize_t step, double reach
+    ) except -1 nogil:
+        """Make candidates of every ``step``-th entry that is within reach, and count them."""
+        cdef int32_t *room = self.open(n)
+        cdef Py_ssize_t i = 0, count = 0
+        while i < n:
+            if row[i] <= reach:
+                room[count], self.lengths[count] = i, row[i]
+                count += 1
+            i += step
+        return count
 
     cdef int32_t *open(self, Py_ssize_t n) except NULL nogil:
         """Room for ``n`` candidates."""
@@ -144,7 +158,10 @@ cdef class Balls:
         return rows <= self.k
 
     cdef double _radius(self, Py_ssize_t n) noexcept nogil:
-        """The least length with more than ``k`` rows at or below it: a weighted quickselect."""
+        """The least length with more than ``k`` rows at or below it, which must exist.
+
+        A weighted quickselect.
+        """
         cdef Weighted *items = &self.spare[0, 0]
         cdef Weighted *longer = &self.spare[1, 0]
         cdef Weighted item

@@ -7,6 +7,7 @@ import numpy as np
 
 from cnbc._index.balls import Balls
 from cnbc._index.sift import Sieve
+from cnbc._index.tree import Tree
 from eacc._core.scaling import to_unit_box
 from eacc._core.types import Array, Floats
 
@@ -18,21 +19,26 @@ _UNDERFLOW = 2.0**-100  # more than a sum of products can lose below that range
 class BruteIndex:
     """Compares each query with every site. The queries must be among the sites."""
 
-    def __init__(self, points: Floats) -> None:
-        self._points = points
+    def __init__(self, tree: Tree) -> None:
+        self._tree, self._points = tree, tree.points
+        n, d = self._points.shape
         # In a spatial order, ever nearer sites would keep displacing each other.
-        self._order = np.random.default_rng(0).permutation(len(points)).astype(np.int32)
+        self._order = np.random.default_rng(0).permutation(n).astype(np.int32)
         # Three rows that `to_unit_box` treats as it would all: the extremes and a median.
-        median = np.median(points[self._order[:255]], axis=0)
-        self._box = np.array([points.min(axis=0), median, points.max(axis=0)])
-        coordinates, squares, self._slack = self._round(points[self._order])
-        self._sites = np.column_stack([coordinates, squares, np.ones_like(squares)])
-        self.block_size = min(512, 2**33 // self._sites.size)
+        self._box = np.vstack([tree.box, np.median(self._points[self._order[:63]], axis=0)])
+        self._sites = np.ones((n, d + 2), dtype=np.float32)
+        self._slack = np.empty(n, dtype=np.float32)
+        for start in range(0, n, 4096):
+            part = slice(start, start + 4096)
+            rounded = self._round(self._points[self._order[part]])
+            self._sites[part, :d], self._sites[part, d], self._slack[part] = rounded
+        self.block_size = min(256, 2**33 // self._sites.size)
 
     @staticmethod
-    def least_cost(n_queries: int, points: Floats) -> float:
-        """The cost of the products alone, in the units of ``Balls.cost``."""
-        return n_queries * len(points) * (points.shape[1] + 12) / 2
+    def least_cost(tree: Tree, n_queries: int, k: int) -> float:
+        """The cost of the products and the sifting, in the units of ``Balls.cost``."""
+        n, d = tree.points.shape
+        return n_queries * (n * (d + 12) / 3 + 4_000 * (k + 1))
 
     def propose(self, queries: Floats, balls: Balls) -> None:
         coordinates, squares, slack = self._round(queries)
@@ -40,7 +46,7 @@ class BruteIndex:
         sieve = Sieve(slack, self._slack, self._order, balls.k)
         for start in range(0, len(self._sites), _TILE):
             sieve.sift(factors @ self._sites[start : start + _TILE].T, start)
-        balls.cost += self.least_cost(len(queries), self._points)
+        balls.cost += self.least_cost(self._tree, len(queries), balls.k)
         balls.add_candidates(queries, self._points, *sieve.candidates())
 
     def _round(self, points: Floats) -> tuple[Array, Array, Array]:

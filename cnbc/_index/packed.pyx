@@ -14,6 +14,7 @@ from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 from cnbc._index.balls cimport Balls
 from cnbc._index.tree cimport LEAF, Node, Tree, is_leaf, left_child, right_child
+from eacc._core.signals cimport poll
 
 
 cdef extern from * nogil:
@@ -62,7 +63,8 @@ class PackedIndex:
 
     def __init__(self, tree):
         self.tree = tree
-        self.block_size = 2**32 // tree.points.size
+        n, d = tree.points.shape
+        self.block_size = 2**30 // (n * d) if d > 3 else 2**11  # few axes always prune
 
     def propose(self, queries, balls):
         _Search(self.tree, balls.k).run(queries, balls)
@@ -74,7 +76,7 @@ cdef class _Search:
 
     cdef Tree tree
     cdef int isa
-    cdef Py_ssize_t n_chains, length, next_chain, n_logged
+    cdef Py_ssize_t n_chains, length, next_chain, n_logged, work
     cdef Py_ssize_t n_measured  # sites, summed over the groups
     cdef double[:, ::1] queries
     cdef float[:, ::1] chains
@@ -162,7 +164,7 @@ cdef class _Search:
             )
             self.next_chain = self.next_chain + 1 if self.next_chain + 1 < self.n_chains else 0
         set_limits(self.isa, &self.chains[0, 0], self.n_chains, self.length, &self.limits[0, 0])
-        return 0
+        return poll(&self.work, LEAF * self.queries.shape[0] + self.n_chains)
 
     cdef int _finish(self, const double *queries, Py_ssize_t count, Balls balls) except -1 nogil:
         """Hand each query's candidates to the balls."""

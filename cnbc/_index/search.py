@@ -14,6 +14,7 @@ from eacc._core.types import Array, Floats
 
 _SAMPLED_GROUPS = 8
 _LARGEST_BLOCK = 2048
+_BYTES_PER_MEMBER = 8  # four in its block, and four more when the blocks are joined
 
 
 class Index(Protocol):
@@ -21,7 +22,7 @@ class Index(Protocol):
 
     @property
     def block_size(self) -> int:
-        """How many queries take well under a second, even if nothing can be pruned."""
+        """How many queries take well under a second, since Ctrl-C waits for a running block."""
 
     def propose(self, queries: Floats, balls: Balls) -> None:
         """Give ``balls``, for each query in turn, some sites that include its whole ball."""
@@ -35,12 +36,15 @@ def find_balls(
     Returns ``offsets`` and ``members``, as in a CSR matrix. It is fastest when consecutive
     queries are near each other.
     """
-    # A sample shows how large the balls are, and how well the tree prunes.
+    ball_size = max(1.0, min((k + 1) / weights.mean(), len(weights)))
+    require_room(_BYTES_PER_MEMBER * ball_size * len(queries))
+
+    # A sample shows what ties add to the balls, and how well the tree prunes.
     sample = _sample(queries)
     probe = Balls(weights, k, len(sample))
     PackedIndex(tree).propose(sample, probe)
-    ball_size = probe.n_members / len(sample) if len(sample) else min(k + 1, len(weights))
-    require_room(8 * ball_size * len(queries))  # as blocks, and again joined
+    ball_size = max(ball_size, probe.n_members / max(len(sample), 1))
+    require_room(_BYTES_PER_MEMBER * ball_size * len(queries))
     chosen = _choose(index, tree, sample, probe)
     found: list[int] = []
 
@@ -49,7 +53,7 @@ def find_balls(
         chosen.propose(queries[start:stop], balls)
         found.append(balls.n_members)
         if balls.n_members > 2 * ball_size * (stop - start):  # the sample missed these
-            require_room(4 * sum(found))
+            require_room(_BYTES_PER_MEMBER / 2 * sum(found))
         return balls.arrays()
 
     # Exact distances are slower than an index's own, so large balls need small blocks too.
@@ -79,9 +83,9 @@ def _choose(index: str, tree: Tree, sample: Floats, probe: Balls) -> Index:
     if index == "rtree":
         return RtreeIndex(tree.points)
     if index == "brute":
-        return BruteIndex(tree.points)
-    if index == "auto" and probe.cost > BruteIndex.least_cost(len(sample), tree.points):
-        brute, trial = BruteIndex(tree.points), probe.blank(len(sample))
+        return BruteIndex(tree)
+    if index == "auto" and probe.cost > BruteIndex.least_cost(tree, len(sample), probe.k):
+        brute, trial = BruteIndex(tree), probe.blank(len(sample))
         brute.propose(sample, trial)
         if trial.cost < probe.cost:
             return brute

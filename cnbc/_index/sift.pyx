@@ -13,10 +13,10 @@ cdef extern from * nogil:
     """
     #define KERNELS "sift.h"
     #include "dispatch.h"
-    #define next_within(isa, ...) DISPATCH(isa, next_within, __VA_ARGS__)
+    #define find_within(isa, ...) DISPATCH(isa, find_within, __VA_ARGS__)
     """
-    Py_ssize_t next_within(
-        int isa, const float *values, Py_ssize_t start, Py_ssize_t stop, float limit
+    Py_ssize_t find_within(
+        int isa, const float *values, Py_ssize_t n, float limit, int32_t *positions
     )
 
 
@@ -47,13 +47,16 @@ cdef class Sieve:
 
     def sift(self, const float[:, ::1] tile, Py_ssize_t first_site):
         """Take lower bounds from every query to consecutive sites."""
-        cdef Py_ssize_t query, i, n = tile.shape[1]
+        cdef Py_ssize_t query, i, n
+        cdef const float *bounds
+        cdef int32_t[::1] found = np.empty(tile.shape[1], dtype=np.int32)
         with nogil:
             for query in range(tile.shape[0]):
-                i = next_within(self.isa, &tile[query, 0], 0, n, self.heaps[query, 0])
-                while i < n:
-                    self._admit(query, first_site + i, tile[query, i])
-                    i = next_within(self.isa, &tile[query, 0], i + 1, n, self.heaps[query, 0])
+                bounds = &tile[query, 0]
+                n = find_within(self.isa, bounds, tile.shape[1], self.heaps[query, 0], &found[0])
+                for i in range(n):
+                    if bounds[found[i]] <= self.heaps[query, 0]:
+                        self._admit(query, first_site + found[i], bounds[found[i]])
 
     def candidates(self):
         """Where each query's candidates start and stop, and the array that holds them."""

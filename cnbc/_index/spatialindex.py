@@ -6,6 +6,7 @@ import numpy as np
 from rtree.index import Index, Property
 
 from cnbc._index.balls import Balls, require_room
+from eacc._core.memory import require_memory
 from eacc._core.types import Floats
 
 
@@ -14,13 +15,16 @@ class RtreeIndex:
 
     def __init__(self, points: Floats) -> None:
         self._points = points
-        self.block_size = 2**24 // points.size
+        self.block_size = min(128, 2**24 // points.size)
+        require_memory(
+            len(points) * (100 * points.shape[1] + 200), 'index="rtree"', 'Use index="auto".'
+        )
         corners = _at_least_two_axes(points)
         properties = Property(
             dimension=corners.shape[1],
             leaf_capacity=32,
             index_capacity=32,
-            near_minimum_overlap_factor=16,
+            near_minimum_overlap_factor=16,  # unused in bulk loading, but must be below those
             fill_factor=0.99,
         )
         # Loading is one long call, so this thread only waits for it, and can take a Ctrl-C.

@@ -1,5 +1,4 @@
 cimport cython
-from libc.stdint cimport uint64_t
 
 cdef enum:
     LEAF = 16  # points in every leaf but the last

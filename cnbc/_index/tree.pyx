@@ -29,6 +29,11 @@ cdef class Tree:
         with nogil:
             self._enclose(self.root)
 
+    @property
+    def box(self):
+        """The lowest and the highest corner of all the points."""
+        return self.boxes.base[0]
+
     cdef void _enclose(self, Node node) noexcept nogil:
         """Compute the boxes of a subtree."""
         cdef Py_ssize_t i, d = self.coordinates.shape[1]

@@ -5,12 +5,14 @@ import pickle
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.spatial.distance import cdist
 from sklearn.datasets import load_iris, make_blobs
 from sklearn.metrics import adjusted_rand_score, pairwise_distances
 from sklearn.neighbors import KNeighborsTransformer
 from sklearn.pipeline import make_pipeline
 
 from cnbc import CNBC, NBC, ConstraintConflict
+from eacc._core import memory
 
 BLOBS, CLASSES = make_blobs(300, n_features=3, centers=4, cluster_std=1.2, random_state=0)
 KNOWN = np.where(np.arange(300) < 30, CLASSES, -1)
@@ -83,6 +85,26 @@ def test_stored_distances_outlive_the_callers_matrix(form):
     matrix *= 0
     loaded = pickle.loads(pickle.dumps(model))
     assert np.array_equal(loaded.recluster(partial_labels=KNOWN).labels_, model.labels_)
+
+
+def test_a_graph_keeps_its_order_by_distance():
+    graph = KNeighborsTransformer(n_neighbors=15).fit_transform(BLOBS)
+    columns = graph.indices.copy()
+    NBC(metric="precomputed").fit(graph)
+    assert np.array_equal(graph.indices, columns)
+
+
+@pytest.mark.parametrize("k", [1, 3])
+def test_long_rows_of_tied_distances(k):
+    X = np.random.default_rng(0).permutation(0.1 * np.indices((20, 20)).reshape(2, -1).T)
+    assert np.array_equal(NBC(k, metric="precomputed").fit(cdist(X, X)).ndf_, NBC(k).fit(X).ndf_)
+
+
+def test_far_rows_are_noise_without_a_search(monkeypatch):
+    model = NBC().fit(1e-10 * np.random.default_rng(0).random((20_000, 2)))
+    monkeypatch.setattr(memory, "available_memory", lambda: 0)
+    far = np.geomspace([1, -1], [1e308, -1e308], 20_000)
+    assert (model.predict(far) == -1).all()
 
 
 def test_a_graph_with_too_few_neighbours_warns():
