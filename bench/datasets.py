@@ -9,9 +9,9 @@ from sklearn import datasets
 
 Labelled = tuple[NDArray[np.float64], NDArray[np.intp]]
 
-PAPER_SETS = ["iris", "wine", "breast_cancer", "house_votes", "optdigits", "std_yeast", "log_yeast"]
-OTHER_REAL_SETS = ["raw_yeast", "ecoli", "glass", "ionosphere", "seeds", "segment", "satimage", "pendigits", "letter"]
-SHAPE_SETS = ["jain", "compound", "aggregation", "pathbased", "flame", "spiral"]
+PAPER_SETS = "iris wine breast_cancer house_votes optdigits std_yeast log_yeast".split()
+OTHER_REAL_SETS = "raw_yeast ecoli glass ionosphere seeds segment satimage pendigits letter".split()
+SHAPE_SETS = "jain compound aggregation pathbased flame spiral".split()
 BUNDLED = {"iris": datasets.load_iris, "wine": datasets.load_wine, "digits": datasets.load_digits}
 
 

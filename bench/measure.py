@@ -20,7 +20,7 @@ from eacc._core import cpu
 
 T = TypeVar("T")
 
-PACKAGES = ["eacc-cnbc", "numpy", "scipy", "scikit-learn", "rtree", "fastcluster", "faiss-cpu", "quitefastmst"]
+PACKAGES = "eacc-cnbc numpy scipy scikit-learn rtree fastcluster faiss-cpu quitefastmst".split()
 
 
 def best_time(call: Callable[[], T], repeats: int = 3) -> tuple[float, T]:

@@ -36,7 +36,7 @@ def test_the_fitted_attributes_agree(name):
         {"n_clusters": 7},
         {"n_clusters": None, "distance_threshold": 0.8},
         {"linkage": "complete"},
-        {"penalty": 300},
+        {"penalty": 0},
     ],
     ids=str,
 )
