@@ -77,6 +77,8 @@ cdef class Adjacency:
         self.visit += 1
         self.n_neighbours = 0
         self.totals[cluster].visit = self.visit  # so that it is not listed
+        if self.n_clusters == 1:
+            return 0
         from_summaries = self._read_summaries(cluster)
         while share >= 0:
             from_graph += self._read_graph(share)

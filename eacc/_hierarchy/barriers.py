@@ -28,5 +28,9 @@ class Barriers:
     def pairs_in(self, forest: Forest) -> Indices:
         return forest.cluster_of_row[self.cannot_link]
 
+    def separate_all(self, forest: Forest) -> bool:
+        """Whether it is plain, with no search, that no merge is left."""
+        return forest.n_clusters == 1 or bool((self.classes_in(forest) >= 0).all())
+
     def sets(self, forest: Forest) -> ConstrainedSets:
         return ConstrainedSets(self.classes_in(forest), self.pairs_in(forest))

@@ -8,7 +8,6 @@ from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY
 
 from eacc._core.signals cimport poll
-from eacc._evidence.graph cimport Graph, Row, value_at
 from eacc._hierarchy.loops cimport prefetch, skip_ordinary
 
 
@@ -112,29 +111,3 @@ def add_labels(double[::1] distances, const Py_ssize_t[::1] classes, double pena
                 j = items[b]
                 distances[base + j] += -penalty if classes[i] == classes[j] else penalty
             poll(&work, items.shape[0] - a)
-
-
-def least_distances(Graph similarity, shares, double ceiling):
-    """For each two clusters of the `Shares`, ``ceiling`` less their highest similarity."""
-    cdef const Py_ssize_t[::1] starts = shares.starts, clusters = shares.clusters
-    cdef Py_ssize_t n = shares.clusters.max() + 1, node, own, k, share, a, base, work = 0
-    cdef double[::1] distances = np.empty(n * (n - 1) // 2)
-    cdef double *cell
-    cdef Row row
-    with nogil:
-        for a in range(n):
-            base = row_base(n, a)
-            for k in range(a + 1, n):
-                distances[base + k] = ceiling
-            poll(&work, n - a)
-        for node in range(similarity.size):
-            row = similarity.row(node)
-            for own in range(starts[node], starts[node + 1]):
-                a = clusters[own]
-                for k in range(row.length):
-                    for share in range(starts[row.columns[k]], starts[row.columns[k] + 1]):
-                        if a < clusters[share]:
-                            cell = &distances[row_base(n, a) + clusters[share]]
-                            cell[0] = min(cell[0], ceiling - value_at(row, k))
-                poll(&work, row.length)
-    return np.asarray(distances)

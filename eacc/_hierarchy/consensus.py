@@ -9,14 +9,18 @@ from eacc._ensemble.leaves import distinct_rows
 from eacc._evidence import Evidence
 from eacc._evidence.shares import find_shares
 from eacc._hierarchy import sparse
-from eacc._hierarchy.condensed import least_distances
-from eacc._hierarchy.dense import merge_allowed, require_condensed
+from eacc._hierarchy.dense import merge_allowed, merge_softly, require_condensed
+from eacc._hierarchy.densify import cluster_distances
 from eacc._hierarchy.forest import Forest
 from eacc._hierarchy.rules import Rules
 from eacc._hierarchy.shortcuts import propagate
 from eacc._hierarchy.ties import break_ties, soft_barriers
 
 _ADVICE = "Complete link needs it; linkage='average' and 'single' do not."
+
+# On a dense co-association the dense kernel is several times faster, for up to 2 GB more memory.
+# The limit is fixed, so that the way in which ties fall does not depend on the machine.
+_MOST_DENSE = 22_000
 
 
 @dataclass(frozen=True)
@@ -38,22 +42,26 @@ def consensus(evidence: Evidence, rules: Rules, penalty: float, X: Floats | None
     forest = Forest(np.argsort(nodes, kind="stable"))
     if rules.groups:
         forest.merge_groups(rules.groups)
+    else:
+        penalty = rules.check_penalty(penalty, scale=2 * n_partitions * forest.n_rows**2)
     most = forest.n_clusters
     hubs = forest.leaders[forest.sizes > 1]
     _merge_twins(forest, evidence, rules, penalty)
 
+    dense = evidence.counts.dense and forest.n_clusters <= _MOST_DENSE
+    if dense or rules.method == "complete":
+        _merge_densely(forest, evidence, rules, penalty, forest.cluster_of_row[hubs])
+
     barriers = rules.barriers
     if not rules.groups:
-        penalty = rules.check_penalty(penalty, scale=2 * n_partitions * forest.n_rows**2)
         leftovers = sparse.soft_average(forest, similarity, constraints, penalty)
         barriers = soft_barriers(forest, similarity, constraints.classes, leftovers)
-    elif rules.method == "single":
-        sparse.single(forest, similarity, barriers)
     elif rules.method == "average":
         sparse.hard_average(forest, similarity, barriers)
-    else:
-        _complete(forest, evidence, rules, forest.cluster_of_row[hubs])
+    elif rules.method == "complete":  # the rest ties at 1, where the mean co-association decides
         sparse.hard_average(forest, similarity, barriers, height=1)
+    elif not dense:
+        sparse.single(forest, similarity, barriers)
 
     before_ties = forest.n_clusters
     break_ties(forest, barriers, X, height=1)
@@ -90,13 +98,27 @@ def _merge_twins(forest: Forest, evidence: Evidence, rules: Rules, penalty: floa
     forest.merge_alike(np.where(excepted, -1, twins)[forest.leaders], heights[forest.leaders])
 
 
-def _complete(forest: Forest, evidence: Evidence, rules: Rules, hubs: Indices) -> None:
-    """Make the merges of complete link below distance 1, in whole votes so that ties are exact."""
-    require_condensed(forest.n_clusters, _ADVICE, len(hubs))
+def _merge_densely(
+    forest: Forest, evidence: Evidence, rules: Rules, penalty: float, hubs: Indices
+) -> None:
+    """Make the merges below distance 1, in units of votes so that ties are exact.
+
+    Means that only rounding may have moved below 1 are left to the sparse kernel's exact sums.
+    """
+    method, n_partitions = rules.method, evidence.n_partitions
+    if method == "complete":
+        require_condensed(forest.n_clusters, _ADVICE, len(hubs))
+    else:
+        require_condensed(forest.n_clusters, "Partitions with more, smaller clusters avoid it.")
     shares = find_shares(evidence.node_of_row, forest.cluster_of_row)
-    distances = least_distances(evidence.counts, shares, evidence.n_partitions)
-    propagate(distances, forest.n_clusters, hubs)
-    pairs, votes = merge_allowed(
-        forest, distances, "complete", rules.barriers, ceiling=evidence.n_partitions
-    )
-    forest.merge(pairs, votes / evidence.n_partitions)
+    distances = cluster_distances(evidence.counts, shares, n_partitions, mean=method == "average")
+    if method == "complete":
+        propagate(distances, forest.n_clusters, hubs)
+    ceiling = n_partitions * (1 - 1e-9)
+    if rules.groups:
+        pairs, votes = merge_allowed(forest, distances, method, rules.barriers, ceiling)
+    else:
+        pairs, votes = merge_softly(
+            forest, distances, rules.constraints, penalty * n_partitions, ceiling
+        )
+    forest.merge(pairs, votes / n_partitions)

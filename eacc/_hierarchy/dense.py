@@ -27,10 +27,7 @@ def soft_average(
     """Equation 3: plain average link on distances moved by the penalty."""
     forest = Forest(np.arange(constraints.n_samples))
     distances = _contracted(distances, overwrite, forest.cluster_of_row, mean=True)
-    pairs, pulls = constraints.pulls()
-    add_to_pairs(distances, forest.n_rows, pairs, -penalty * pulls)
-    add_labels(distances, constraints.classes, penalty)
-    forest.merge(*agglomerate(distances, forest.sizes, "average", np.inf))
+    forest.merge(*merge_softly(forest, distances, constraints, penalty))
     return forest
 
 
@@ -77,6 +74,21 @@ def single_linkage(
     distances = _contracted(distances, overwrite, tree_of_row, mean=False)
     forest.merge(*merge_allowed(forest, distances, "single", barriers))
     return forest
+
+
+def merge_softly(
+    forest: Forest,
+    distances: Floats,
+    constraints: Constraints,
+    penalty: float,
+    ceiling: float = np.inf,
+) -> tuple[Indices, Floats]:
+    """The merges of Equation 3 below ``ceiling``, between clusters of at most one class each."""
+    pairs, pulls = constraints.pulls()
+    pairs, sizes = forest.cluster_of_row[pairs], forest.sizes
+    add_to_pairs(distances, forest.n_clusters, pairs, -penalty * pulls / sizes[pairs].prod(axis=1))
+    add_labels(distances, constraints.classes[forest.leaders], penalty)
+    return agglomerate(distances, sizes, "average", ceiling)
 
 
 def merge_allowed(

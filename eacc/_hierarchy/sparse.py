@@ -40,6 +40,8 @@ class Leftovers:
 
 def single(forest: Forest, similarity: Similarity, barriers: Barriers, floor: float = 0) -> None:
     """Make the allowed merges whose highest similarity is above the floor."""
+    if barriers.separate_all(forest):
+        return
     shares = find_shares(similarity.node_of_row, forest.cluster_of_row)
     pairs, values = single_link(similarity.graph, shares, barriers.sets(forest), floor)
     forest.merge(pairs, similarity.distance(values))
@@ -49,6 +51,8 @@ def hard_average(
     forest: Forest, similarity: Similarity, barriers: Barriers, height: float | None = None
 ) -> None:
     """Make the allowed merges of positive mean similarity, all at ``height`` if that is given."""
+    if barriers.separate_all(forest):
+        return
     apart = barriers.pairs_in(forest)
     adjacency = _adjacency(forest, similarity, apart, np.full(len(apart), -np.inf))
     histograms = _histograms(forest, barriers.classes)

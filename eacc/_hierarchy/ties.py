@@ -13,7 +13,7 @@ from eacc._hierarchy.sparse import Leftovers, Similarity, hard_average
 
 def break_ties(forest: Forest, barriers: Barriers, X: Floats | None, height: float) -> None:
     """Make every allowed merge: closest rows first, or with no ``X`` smallest clusters first."""
-    if (barriers.classes_in(forest) >= 0).all():
+    if barriers.separate_all(forest):
         return
     if X is None or forest.n_clusters <= 2:
         pairs = join_smallest_first(barriers.sets(forest), forest.sizes)

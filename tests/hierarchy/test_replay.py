@@ -1,5 +1,6 @@
 """Every merge of every kernel, replayed against the definitions."""
 
+import sys
 from functools import partial
 
 import numpy as np
@@ -68,8 +69,10 @@ def test_sparse_distances(method, penalty):
         replay(Z, np.where(stored | stored.T, square, missing), method, penalty, constraints)
 
 
+@pytest.mark.parametrize("most_dense", [100, 0], ids=["dense kernel", "sparse kernel"])
 @pytest.mark.parametrize(("method", "penalty"), SETTINGS)
-def test_consensus_and_its_tie_rule(method, penalty):
+def test_consensus_and_its_tie_rule(monkeypatch, method, penalty, most_dense):
+    monkeypatch.setattr(sys.modules[consensus.__module__], "_MOST_DENSE", most_dense)
     for seed in SEEDS:
         rng, n, constraints = draw(seed, method, penalty)
         table = random_partitions(
