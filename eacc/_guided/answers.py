@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from eacc._core.constraints import Constraints
-from eacc._core.groups import components
+from eacc._core.sets import components
 from eacc._core.types import Floats, Indices
 from eacc._guided.arithmetic import Table, indicator, softmax
 

@@ -21,7 +21,6 @@ SELF_DOUBT = 0.5  # our own log-odds are halved against an answer, as they err t
 HALF_SAY = 7.0  # the grounds at which the regression counts as much as the vote
 PAIR_WORTH = 0.7  # in labels
 MIXTURE_SAY = 0.25
-VW = 0
 N_MIXTURE_STEPS = 3  # more would drift away from the answers
 ANCHOR_RATE = 0.5  # anchors for each row of an untouched cluster, over answered rows for each row
 
@@ -113,7 +112,7 @@ def _spread(
         committee.fit(targets[near])
         scores[rows] = committee.predict(rows, n_jobs)
         support += committee.weights.sum(axis=1)
-    return scores, targets[:n_answered], [experts[support.argmax()], graph.view, views.standard][VW]
+    return scores, targets[:n_answered], experts[support.argmax()]
 
 
 def _anchors(votes: Table, view: Table, answered: Indices, targets: Floats) -> Indices:

@@ -16,7 +16,6 @@ from eacc._guided.questions import Questions
 
 BETWEEN_HUBS = 0.3  # the most of a round that goes on whether two clusters are really one
 SETTLED = 0.9  # the share at which an answered row needs no further question
-FOLLOW = 0.7
 _BYTES_PER_PAIR = 200
 
 
@@ -35,9 +34,9 @@ def choose_pairs(beliefs: Beliefs, count: int, constraints: Constraints, skip: I
     standing = np.where(n_skips > 1 + n_answers, -n_skips, group_sizes + n_answers / 10)
     clusters, hubs = _find_hubs(beliefs, standing)
 
-    def ask_about(rows: Indices, until: float = count) -> None:
+    def ask_about(rows: Indices) -> None:
         for row in rows.tolist():
-            if len(questions) >= until:
+            if len(questions) >= count:
                 return
             questions.add_first(row, hubs[np.argsort(-shares[row, clusters], kind="stable")])
 
@@ -45,12 +44,11 @@ def choose_pairs(beliefs: Beliefs, count: int, constraints: Constraints, skip: I
         if len(questions) < BETWEEN_HUBS * count:
             questions.add_first(hubs[first], [hubs[second]])
 
+    # Follow up the rows that have only cannot-links so far, and then turn to new rows.
     doubtful_first = np.argsort(certainty, kind="stable")
     unsettled = (n_answers > 0) & (group_sizes == 1) & (certainty < SETTLED)
     unsettled[hubs] = False
-    ask_about(
-        doubtful_first[unsettled[doubtful_first]], min(count, len(questions) + FOLLOW * count)
-    )
+    ask_about(doubtful_first[unsettled[doubtful_first]])
 
     seen = np.union1d(np.flatnonzero(n_answers + n_skips), hubs)
     unseen = np.setdiff1d(np.arange(n_rows), seen)

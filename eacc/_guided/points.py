@@ -14,7 +14,6 @@ MOST_CANDIDATES = 4000
 N_WITNESSES = 4000
 MOST_KNOWN = 40_000  # past this, a sample of the known rows covers the witnesses as well
 LEAST_DOUBT = 0.1  # even a sure row may be wrong, so no region is ignored for good
-US = 0.5
 _ENTRIES_PER_BLOCK = 1_000_000
 
 
@@ -53,7 +52,7 @@ def choose_points(beliefs: Beliefs, count: int, allowed: Indices, known: Indices
         nearest = _distance_to_nearest(view[witnesses], view[known[sample(MOST_KNOWN, len(known))]])
     else:
         nearest = distances.max(axis=0)
-    chosen = _cover(distances, nearest, doubt[witnesses], doubt[candidates] ** US, count)
+    chosen = _cover(distances, nearest, doubt[witnesses], count)
     return np.concatenate([candidates[chosen], shuffled[len(candidates) : count]])
 
 
@@ -62,11 +61,11 @@ def _distance_to_nearest(points: Table, known: Table) -> Table:
     return np.sqrt(np.concatenate([squared_distances(part, known).min(axis=1) for part in blocks]))
 
 
-def _cover(distances: Table, nearest: Table, weights: Table, worth: Table, count: int) -> list[int]:
+def _cover(distances: Table, nearest: Table, weights: Table, count: int) -> list[int]:
     """Gains only shrink as rows are chosen, so a stale gain is recomputed only when it leads."""
 
     def gain(i: int) -> float:
-        return float(worth[i] * (np.maximum(nearest - distances[i], 0) @ weights))
+        return float(np.maximum(nearest - distances[i], 0) @ weights)
 
     queue = [(-gain(i), i) for i in range(len(distances))]
     heapq.heapify(queue)

@@ -6,8 +6,8 @@ from itertools import islice, product
 import numpy as np
 
 from eacc._core.constraints import Constraints
-from eacc._core.groups import components
 from eacc._core.labels import first_rows
+from eacc._core.sets import components
 from eacc._core.types import Indices
 
 Pair = tuple[int, int]

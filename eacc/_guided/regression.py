@@ -19,6 +19,7 @@ RIDGE = 0.03
 DECAY = 1.5
 CONSTANT = 0.1
 
+RUNOFF_SAY = 0.5  # it sees fewer rows than the experts do, so it does not replace them
 EVENNESS = 2.0  # keeps the weights even until the errors differ by more than a few rows' worth
 NEGLIGIBLE = 0.01  # a view with less weight is not worth its time
 MOST_KNOWN = 2000  # in one system of equations, whose cost is cubic
@@ -43,7 +44,7 @@ class Committee:
         )
         weights = _blend(misses.reshape(-1, targets.size), EVENNESS / len(targets)).reshape(-1, 2)
         weights[weights.sum(axis=1) < NEGLIGIBLE] = 0
-        self.weights = weights / weights.sum()
+        self.targets, self.weights = targets, weights / weights.sum()
         self.duals = np.einsum("ve,veij->vij", self.weights, duals).astype(np.float32)
         return targets - np.einsum("ve,veij->ij", self.weights, misses)
 
@@ -63,7 +64,34 @@ class Committee:
             return scores
 
         block_size = max(64, _ENTRIES_PER_BLOCK // len(self.known))
-        return np.concatenate(map_blocks(predict_block, len(rows), block_size, n_jobs))
+        scores = np.concatenate(map_blocks(predict_block, len(rows), block_size, n_jobs))
+        if scores.shape[1] > 2:
+            self._hold_runoffs(rows, scores)
+        return scores
+
+    def _hold_runoffs(self, rows: Indices, scores: Table) -> None:
+        """Adjust each row's two best scores by a regression on just those two clusters.
+
+        It can follow their border more closely than one that must also fit all the others.
+        """
+        view = self.views[self.weights.sum(axis=1).argmax()]
+        labels = self.targets.argmax(axis=1)
+        finalists = np.sort(np.argpartition(scores, -2, axis=1)[:, -2:], axis=1)
+        contests = finalists @ [scores.shape[1], 1]
+        order = np.argsort(contests, kind="stable")
+        for group in np.split(order, np.flatnonzero(np.diff(contests[order])) + 1):
+            first, second = finalists[group[0]]
+            if first not in labels or second not in labels:
+                continue
+            judges = (labels == first) | (labels == second)
+            points = view[self.known[judges]]
+            leads = self.targets[judges, first] - self.targets[judges, second]
+            duals = (_inverse_kernel(points) @ leads).astype(np.float32)
+            for block in np.array_split(group, 1 + len(group) * len(points) // _ENTRIES_PER_BLOCK):
+                lead = (_kernel(view[rows[block]], points) @ duals).clip(-1, 1)
+                shift = RUNOFF_SAY * (lead - scores[block, first] + scores[block, second]) / 2
+                scores[block, first] += shift
+                scores[block, second] -= shift
 
 
 def regions(view: Table, known: Indices) -> Iterator[tuple[Indices, Indices]]:
