@@ -3,6 +3,7 @@
 
 PYTHON ?= python3
 KERNELS := $(shell find eacc cnbc -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
+MODULES := $(subst /,.,$(basename $(filter %.pyx,$(KERNELS))))
 BUILD_INPUTS := setup.py pyproject.toml $(KERNELS)
 
 .PHONY: demo test lint bench sanitize clean
@@ -19,6 +20,7 @@ lint: .venv/installed
 	.venv/bin/ruff format --check .
 	PATH="$(CURDIR)/.venv/bin:$$PATH" cython-lint $(filter-out %.h,$(KERNELS))
 	.venv/bin/mypy
+	.venv/bin/stubtest --mypy-config-file pyproject.toml --ignore-missing-stub $(MODULES)
 
 # For example: make bench NAME=paper ARGS="--data FOLDER"
 NAME ?= speed

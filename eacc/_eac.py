@@ -264,10 +264,9 @@ class EAC(Clusterer):
 
     def _count_clusters(self, tree: Consensus, rules: Rules) -> int:
         """Where to cut: as asked, unless that would break a hard constraint."""
-        if self.n_clusters is None:
-            asked = 1 + np.count_nonzero(tree.linkage_matrix[:, 2] >= self.distance_threshold)
-        else:
-            asked = self.n_clusters
+        asked = self.n_clusters or 1
+        if self.distance_threshold is not None:
+            asked += int((tree.linkage_matrix[:, 2] >= self.distance_threshold).sum())
         count = int(min(max(asked, tree.fewest), tree.most))
         if self.n_clusters is not None:
             warn_if_too_many_classes(rules.given, self.n_clusters)

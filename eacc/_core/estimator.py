@@ -47,7 +47,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
                 f"This {type(self).__name__} was stored in format {state['_format']}, and this "
                 f"release reads formats up to {FORMAT}. Upgrade eacc-cnbc."
             )
-        vars(self).update(state, _cache={})
+        self.__dict__.update(state, _cache={})
         del self._format
 
     @contextmanager

@@ -36,7 +36,7 @@ class Evidence:
         rows_per_node = np.bincount(self.node_of_row)
         n_rows = len(self.node_of_row)
         what = f"The co-association of {n_rows:,} rows as a sparse matrix"
-        require_memory(30 * np.count_nonzero(self.counts.values), what, _ADVICE)
+        require_memory(30 * int(np.count_nonzero(self.counts.values)), what, _ADVICE)
         counts = self.counts.to_csr()
         require_memory(30 * (rows_per_node @ (counts.astype(bool) @ rows_per_node)), what, _ADVICE)
         shares = counts[self.node_of_row][:, self.node_of_row]
@@ -106,7 +106,7 @@ def _scratch(ballots: Ballots, dtype: np.dtype) -> Array:
 
 def _estimate_entries_per_block(ballots: Ballots, dtype: np.dtype) -> float:
     n_sampled = min(16, 1 + ballots.n_blocks // 16)
-    blocks = (2 * np.arange(n_sampled) + 1) * ballots.n_blocks // (2 * n_sampled)
+    blocks = [(2 * i + 1) * ballots.n_blocks // (2 * n_sampled) for i in range(n_sampled)]
     votes = _scratch(ballots, dtype)
     return sum(len(count_sparse(ballots, b, b + 1, votes)[1]) for b in blocks) / n_sampled
 

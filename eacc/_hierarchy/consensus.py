@@ -69,7 +69,7 @@ def consensus(evidence: Evidence, rules: Rules, penalty: float, X: Floats | None
     if not rules.groups:
         sparse.finish_soft_average(forest, similarity, constraints.classes, leftovers, penalty)
     fewest = forest.n_clusters
-    return Consensus(forest.linkage_matrix(), most, fewest, before_ties, after_ties)
+    return Consensus(forest.linkage_matrix(largest=1), most, fewest, before_ties, after_ties)
 
 
 def require_complete_link(X: Floats, rules: Rules) -> None:

@@ -54,7 +54,7 @@ def read_dense(y: DataLike, metric: str | Callable) -> tuple[Array, int]:
 def condense(y: Array, metric: str | Callable) -> Floats:
     """Condensed float64 distances from `read_dense`: either ``y`` itself or a new array."""
     if y.ndim == 1:
-        return np.require(y, np.float64, "CA")
+        return np.require(y, np.float64, ["C", "A"])
     if metric == "precomputed":
         return _upper_triangle(y)
     with np.errstate(over="ignore", invalid="ignore"):
@@ -100,7 +100,8 @@ def read_sparse(y: sparse.sparray, missing: float | None) -> sparse.csr_array:
     keys, values = keys[order], values[order]
     repeated = np.diff(keys, prepend=-1) == 0
     for bad in np.flatnonzero(repeated[1:] & (np.abs(np.diff(values)) > _ROUNDING * largest))[:1]:
-        raise _not_symmetric(*divmod(keys[bad], n_rows), values[bad], values[bad + 1])
+        i, j = divmod(keys[bad], n_rows)
+        raise _not_symmetric(i, j, values[bad], values[bad + 1])
 
     ends = np.array(np.divmod(keys[~repeated], n_rows), dtype=np.int32)
     both_ways = ends.ravel(), ends[::-1].ravel()

@@ -55,9 +55,12 @@ class Forest:
         """Merge the must-link groups, ahead of everything else."""
         return self.merge_alike(groups.of_row[self.leaders], -np.inf)
 
-    def linkage_matrix(self) -> Floats:
-        """Merge what constraints have kept apart, above all the rest, and write the matrix."""
-        top = max(float(heights.max(initial=0)) for heights in self._heights)
+    def linkage_matrix(self, largest: float) -> Floats:
+        """Merge what constraints have kept apart, and write the matrix.
+
+        Those merges lie above the ``largest`` distance too, so that no likely threshold makes them.
+        """
+        top = max(float(heights.max(initial=largest)) for heights in self._heights)
         above = min(2 * top, np.finfo(np.float64).max) or 1.0
         self.merge_alike(np.zeros(self.n_clusters, dtype=np.intp), above)
         pairs, heights = np.concatenate(self._pairs), np.concatenate(self._heights)

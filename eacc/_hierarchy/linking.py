@@ -72,7 +72,7 @@ def linkage(
     -------
     ndarray of shape (n_samples - 1, 4)
         A SciPy linkage matrix. Heights below 0 are reported as 0. Merges that a hard cannot-link
-        forbids come last, at twice the height of the highest other merge.
+        forbids come last, at twice the largest distance.
 
     Raises
     ------
@@ -103,11 +103,11 @@ def linkage(
     constraints = check_constraints(n_rows, must_link, cannot_link, partial_labels)
     rules = make_rules(method, penalty, constraints)
     if missing is None:
-        return _link_dense(y, metric, rules, penalty).linkage_matrix()
-    return _link_sparse(y, float(missing), rules, penalty).linkage_matrix()
+        return _link_dense(y, metric, rules, penalty)
+    return _link_sparse(y, float(missing), rules, penalty)
 
 
-def _link_dense(y: Array, metric: str | Callable, rules: Rules, penalty: float | None) -> Forest:
+def _link_dense(y: Array, metric: str | Callable, rules: Rules, penalty: float | None) -> Floats:
     n_rows = rules.constraints.n_samples
     dense.require_condensed(n_rows, _ADVICE)
     distances = condense(y, metric)
@@ -115,15 +115,19 @@ def _link_dense(y: Array, metric: str | Callable, rules: Rules, penalty: float |
     nearest, to_nearest, largest = survey(distances, n_rows)
     if not rules.groups:
         penalty = rules.check_penalty(largest if penalty is None else penalty, scale=2)
-        return dense.soft_average(distances, overwrite, rules.constraints, penalty)
-    if rules.method == "single":
-        return dense.single_linkage(
+        forest = dense.soft_average(distances, overwrite, rules.constraints, penalty)
+    elif rules.method == "single":
+        forest = dense.single_linkage(
             distances, overwrite, nearest, to_nearest, rules.groups, rules.barriers
         )
-    return dense.hard_linkage(distances, overwrite, rules.method, rules.groups, rules.barriers)
+    else:
+        forest = dense.hard_linkage(
+            distances, overwrite, rules.method, rules.groups, rules.barriers
+        )
+    return forest.linkage_matrix(largest)
 
 
-def _link_sparse(matrix: csr_array, missing: float, rules: Rules, penalty: float | None) -> Forest:
+def _link_sparse(matrix: csr_array, missing: float, rules: Rules, penalty: float | None) -> Floats:
     """``matrix`` is a private copy, and is turned into similarities in place."""
     constraints, barriers = rules.constraints, rules.barriers
     rows = np.arange(constraints.n_samples)
@@ -151,4 +155,4 @@ def _link_sparse(matrix: csr_array, missing: float, rules: Rules, penalty: float
     break_ties(forest, barriers, None, height=missing)
     if not rules.groups:
         sparse.finish_soft_average(forest, similarity, constraints.classes, leftovers, penalty)
-    return forest
+    return forest.linkage_matrix(missing)

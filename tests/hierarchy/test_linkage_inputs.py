@@ -88,6 +88,8 @@ def test_large_sparse_positions_do_not_overflow(n, options):
 def test_hard_methods(options):
     Z = linkage(np.zeros((50, 2)), cannot_link=[(0, 1), (1, 2), (0, 2)], **options)
     assert len(set(cut(Z, 3)[:3])) == 3
+    Z = linkage([[0], [1], [9]], cannot_link=[(0, 2)], **options)
+    assert cut(Z, height=9).tolist() == [0, 0, 1]
     with pytest.raises(ConstraintConflict, match="0, 1, 2"):
         linkage(X, must_link=[(0, 1), (1, 2)], cannot_link=[(0, 2)], **options)
 
