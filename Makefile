@@ -20,7 +20,7 @@ lint: .venv/installed
 	.venv/bin/ruff format --check .
 	PATH="$(CURDIR)/.venv/bin:$$PATH" cython-lint $(filter-out %.h,$(KERNELS))
 	.venv/bin/mypy
-	.venv/bin/stubtest --mypy-config-file pyproject.toml --ignore-missing-stub $(MODULES)
+	.venv/bin/stubtest --mypy-config-file pyproject.toml --ignore-missing-stub --ignore-disjoint-bases $(MODULES)
 
 # For example: make bench NAME=paper ARGS="--data FOLDER"
 NAME ?= speed

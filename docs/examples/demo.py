@@ -20,7 +20,9 @@ pairs = rng.choice(len(X), (n_answers, 2), replace=False)
 same = digit[pairs[:, 0]] == digit[pairs[:, 1]]
 
 print(f"{len(X):,} handwritten digits. Share of them in the right cluster:\n")
-print(f"{'':10}{'no constraints':>16}{f'{n_answers} pairs':>12}{f'{n_answers} labels':>12}{'fit':>9}")
+print(
+    f"{'':10}{'no constraints':>16}{f'{n_answers} pairs':>12}{f'{n_answers} labels':>12}{'fit':>9}"
+)
 for model in EAC(10, random_state=0), GuidedEAC(10, random_state=0), CNBC(assign_noise=True):
     start = time.perf_counter()
     free = model.fit(X).labels_

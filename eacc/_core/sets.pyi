@@ -1,9 +1,12 @@
+from typing import final
+
 from numpy.typing import ArrayLike
 
 from eacc._core.types import Indices, Mask
 
 def components(n_items: int, pairs: ArrayLike) -> Indices: ...
 
+@final
 class ConstrainedSets:
     def __init__(self, classes: ArrayLike, cannot_link: ArrayLike) -> None: ...
     def roots(self) -> Indices: ...

@@ -1,7 +1,10 @@
+from typing import final
+
 from scipy import sparse
 
 from eacc._core.types import Array, Floats
 
+@final
 class Graph:
     size: int
     dense: bool

@@ -1,7 +1,10 @@
+from typing import final
+
 from eacc._core.types import Array, Indices
 
 BLOCK: int
 
+@final
 class Ballots:
     n_rows: int
     n_blocks: int
