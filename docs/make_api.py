@@ -1,4 +1,4 @@
-"""Write api.md from the docstrings: ``python docs/make_api.py``. A test checks that it is current."""
+"""Write api.md from the docstrings. A test checks that it is current."""
 
 import inspect
 import re
@@ -19,8 +19,8 @@ INTRODUCTION = """\
 
 <!-- Written by make_api.py. Edit the docstrings, not this file. -->
 
-Only the names on this page are public. Every estimator also has `fit_predict`, with the arguments of
-`fit`. `cnbc` re-exports `ConstraintConflict` and `violations`."""
+Only the names on this page are public. Every estimator also has `fit_predict`, with the arguments
+of `fit`. `cnbc` re-exports `ConstraintConflict` and `violations`."""
 
 
 def heading(level: int, name: str, item: Any) -> str:

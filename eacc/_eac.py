@@ -11,15 +11,18 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from eacc._core.constraints import check_constraints
 from eacc._core.estimator import Clusterer, warn_if_too_many_classes, warn_if_y_is_partial
+from eacc._core.memory import require_memory
 from eacc._core.notices import warn
 from eacc._core.types import DataLike, Floats, Indices, LabelsLike, PairsLike, Seed
 from eacc._ensemble import Ensemble, clusterer_ensemble, kmeans_ensemble, table_ensemble
+from eacc._ensemble.leaves import distinct_rows
 from eacc._evidence import Evidence, accumulate
 from eacc._hierarchy import Consensus, Rules, consensus, make_rules
-from eacc._hierarchy.consensus import require_complete_link
+from eacc._hierarchy.consensus import COMPLETE_LINK_ADVICE
 from eacc._hierarchy.cutting import check_n_clusters, labels_after
+from eacc._hierarchy.dense import require_condensed
 from eacc._hierarchy.rules import METHOD, PENALTY
-from eacc._nearest import nearest_rows
+from eacc._nearest import NearestRows
 
 
 class EAC(Clusterer):
@@ -207,9 +210,10 @@ class EAC(Clusterer):
         """
         check_is_fitted(self)
         assert self._X is not None
-        return self.labels_[
-            nearest_rows(self._X, self._check_features(X, reset=False), self.n_jobs)
-        ]
+        X = self._check_features(X, reset=False)
+        if "nearest" not in self._cache:
+            self._cache["nearest"] = NearestRows(self._X)
+        return self.labels_[self._cache["nearest"].find(X, self.n_jobs)]
 
     def coassociation(self) -> csr_array:
         """Build the share of partitions that put each two rows together.
@@ -242,8 +246,8 @@ class EAC(Clusterer):
         }
         if self.ensemble != "kmeans":
             return clusterer_ensemble(X, self.ensemble, self.n_partitions, self.k_range, **options)
-        if rules.method == "complete" and self.k_range is None:
-            require_complete_link(X, rules)
+        if self.k_range is None:
+            _require_memory_for_fit(X, self.n_partitions, rules)
         return kmeans_ensemble(X, self.n_partitions, self.k_range, **options)
 
     def _evidence(self) -> Evidence:
@@ -287,3 +291,19 @@ class EAC(Clusterer):
                 "and there are no features to decide, so the smallest were merged first."
             )
         return count
+
+
+def _require_memory_for_fit(X: Floats, n_partitions: int, rules: Rules) -> None:
+    """Refuse now what would fail only after the default ensemble, which takes longest.
+
+    That ensemble tells most distinct rows apart. The sizes are those of 2-D data, whose
+    co-association is among the smallest.
+    """
+    n_distinct = len(distinct_rows(X)[0])
+    if rules.groups and rules.method == "complete":
+        require_condensed(min(n_distinct, len(rules.groups.classes)), COMPLETE_LINK_ADVICE)
+    require_memory(
+        4 * n_partitions * len(X) + (3 * n_partitions + 300) * n_distinct,
+        f"EAC with {n_partitions:,} partitions of {len(X):,} rows",
+        "Use fewer partitions, or fit a sample of the rows and predict the rest.",
+    )

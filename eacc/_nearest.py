@@ -1,26 +1,51 @@
-"""The nearest training row, which gives a new row its label."""
+"""The nearest training row, which gives a new row its label.
+
+scikit-learn's brute-force search would do, but it uses OpenMP, which hangs in a forked child.
+"""
 
 import numpy as np
-from sklearn.neighbors import NearestNeighbors
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from eacc._core.scaling import to_unit_box
 from eacc._core.threads import map_blocks
 from eacc._core.types import Floats, Indices
 
-# From this far outside the unit box all training rows are equally near, to rounding.
-_FAR = 1e100
+_FAR = 1e100  # from this far outside the unit box all training rows are equally near, to rounding
+_MOST_TREE_FEATURES = 12
+
+
+class NearestRows:
+    """An index of training rows. Of equal rows, it finds the first."""
+
+    def __init__(self, X: Floats) -> None:
+        distinct, self._rows = np.unique(X, axis=0, return_index=True)  # or a tree cannot prune
+        self._X, self._points = X, to_unit_box(distinct, like=X)
+        self._squares = np.einsum("ij,ij->i", self._points, self._points)
+        self._tree = KDTree(self._points) if X.shape[1] <= _MOST_TREE_FEATURES else None
+
+    def find(self, X: Floats, n_jobs: int | None) -> Indices:
+        """The position of the nearest training row to each row of X."""
+        with np.errstate(over="ignore"):
+            queries = to_unit_box(X, like=self._X).clip(-_FAR, _FAR)
+
+        def search(start: int, stop: int) -> Indices:
+            block = queries[start:stop]
+            return self._tree.query(block)[1] if self._tree else self._compare_with_all(block)
+
+        block_size = 512 if self._tree else max(1, 2**22 // len(self._points))
+        return self._rows[np.concatenate(map_blocks(search, len(X), block_size, n_jobs))]
+
+    def _compare_with_all(self, queries: Floats) -> Indices:
+        """By a matrix product, and again exactly wherever its rounding leaves a doubt."""
+        scores = (-2 * queries) @ self._points.T
+        scores += self._squares
+        nearest = scores.argmin(axis=1)
+        rounding = 1e-12 * (np.einsum("ij,ij->i", queries, queries) + self._squares[nearest])
+        doubtful = (scores <= (scores.min(axis=1) + rounding)[:, None]).sum(axis=1) > 1
+        nearest[doubtful] = cdist(queries[doubtful], self._points, "sqeuclidean").argmin(axis=1)
+        return nearest
 
 
 def nearest_rows(X_train: Floats, X_new: Floats, n_jobs: int | None) -> Indices:
-    """The position in ``X_train`` of the nearest row to each new one; the first of equal rows."""
-    # A k-d tree cannot prune among identical rows.
-    distinct, rows = np.unique(X_train, axis=0, return_index=True)
-    index = NearestNeighbors(n_neighbors=1).fit(to_unit_box(distinct))
-    with np.errstate(over="ignore"):
-        queries = to_unit_box(X_new, like=distinct).clip(-_FAR, _FAR)
-
-    def search(start: int, stop: int) -> Indices:
-        return index.kneighbors(queries[start:stop], return_distance=False)[:, 0]
-
-    block_size = max(256, 2**31 // distinct.size)
-    return rows[np.concatenate(map_blocks(search, len(queries), block_size, n_jobs))]
+    return NearestRows(X_train).find(X_new, n_jobs)

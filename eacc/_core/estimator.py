@@ -1,5 +1,6 @@
 """What all the estimators share: validation of X, all-or-nothing updates and the stored format."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar
@@ -11,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from eacc._core.arrays import masked_as_nan
 from eacc._core.constraints import Constraints
+from eacc._core.memory import require_memory
 from eacc._core.notices import warn
 from eacc._core.types import DataLike, Floats, LabelsLike
 
@@ -89,6 +91,8 @@ class Clusterer(ClusterMixin, BaseEstimator):
                 f"{type(self).__name__} needs dense features, but X is sparse. Reduce it first "
                 "with sklearn.decomposition.TruncatedSVD, or call X.toarray() if that fits."
             )
+        n_values = math.prod(getattr(X, "shape", ()))
+        require_memory(8 * n_values * reset, "A float64 copy of X", "Fit a sample of the rows.")
         with np.errstate(over="ignore", invalid="ignore"):  # the finiteness test sums X first
             return validate_data(
                 self,

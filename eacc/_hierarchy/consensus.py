@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from eacc._core.types import Floats, Indices
-from eacc._ensemble.leaves import distinct_rows
 from eacc._evidence import Evidence
 from eacc._evidence.shares import find_shares
 from eacc._hierarchy import sparse
@@ -16,7 +15,7 @@ from eacc._hierarchy.rules import Rules
 from eacc._hierarchy.shortcuts import propagate
 from eacc._hierarchy.ties import break_ties, soft_barriers
 
-_ADVICE = "Complete link needs it; linkage='average' and 'single' do not."
+COMPLETE_LINK_ADVICE = "Complete link needs it; linkage='average' and 'single' do not."
 
 # On a dense co-association the dense kernel is several times faster, for up to 2 GB more memory.
 # The limit is fixed, so that the way in which ties fall does not depend on the machine.
@@ -72,12 +71,6 @@ def consensus(evidence: Evidence, rules: Rules, penalty: float, X: Floats | None
     return Consensus(forest.linkage_matrix(largest=1), most, fewest, before_ties, after_ties)
 
 
-def require_complete_link(X: Floats, rules: Rules) -> None:
-    """Refuse complete link before a fine ensemble, which tells most distinct rows apart."""
-    n_groups = len(rules.groups.classes) if rules.groups else len(X)
-    require_condensed(min(len(distinct_rows(X)[0]), n_groups), _ADVICE)
-
-
 def _merge_twins(forest: Forest, evidence: Evidence, rules: Rules, penalty: float) -> None:
     """Merge the rows of one node and class, so that duplicates do not cost quadratic time.
 
@@ -107,7 +100,7 @@ def _merge_densely(
     """
     method, n_partitions = rules.method, evidence.n_partitions
     if method == "complete":
-        require_condensed(forest.n_clusters, _ADVICE, len(hubs))
+        require_condensed(forest.n_clusters, COMPLETE_LINK_ADVICE, len(hubs))
     else:
         require_condensed(forest.n_clusters, "Partitions with more, smaller clusters avoid it.")
     shares = find_shares(evidence.node_of_row, forest.cluster_of_row)

@@ -153,6 +153,7 @@ def test_a_refused_call_names_the_cause_and_changes_nothing(name):
         (ValueError, "NaN", np.ma.masked_equal(X, X[3, 1]), {}),
         (ValueError, "2D", X[:, 0], {}),
         (ValueError, "0 sample", X[:0], {}),
+        (MemoryError, "copy of X", np.broadcast_to(1, (10**10, 100)), {}),
         (TypeError, "TruncatedSVD", sparse.csr_array(X), {}),
     ]
     if name in CONSTRAINED:
