@@ -135,9 +135,9 @@ def pckmeans(X: Features, n_clusters: int, seed: int) -> Pupil:
 
 def cobras(X: Features, n_clusters: int, seed: int) -> Pupil:
     from cobras_ts.cobras_kmeans import COBRAS_kmeans
-    from cobras_ts.querier.labelquerier import LabelQuerier
+    from cobras_ts.labelquerier import LabelQuerier
 
-    int = int  # it uses this alias, which NumPy has dropped
+    vars(np)["int"] = int  # it uses this alias, which NumPy has dropped
 
     def learn(teacher: Teacher) -> Indices:
         querier = LabelQuerier(teacher.y)

@@ -1,0 +1,157 @@
+"""What GuidedEAC makes of answers."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.datasets import load_digits, load_iris, load_wine, make_blobs, make_circles
+from sklearn.preprocessing import scale
+from sklearn.svm import SVC
+
+from eacc import GuidedEAC, consistency_index, sample_pairs, violations
+
+
+def fitted(X, n_clusters, **answers):
+    return GuidedEAC(n_clusters, n_partitions=60, random_state=0).fit(X, **answers)
+
+
+def reveal(y, rows):
+    known = np.full(len(y), -1)
+    known[rows] = y[rows]
+    return known
+
+
+def judge(y, pairs):
+    same = y[pairs[:, 0]] == y[pairs[:, 1]]
+    return {"must_link": pairs[same], "cannot_link": pairs[~same]}
+
+
+@pytest.fixture(scope="module")
+def digits():
+    X, y = (part[:900] for part in load_digits(return_X_y=True))
+    return X, y, fitted(X, 10)
+
+
+def four_corners():
+    return make_blobs(400, centers=[(0, 0), (0, 9), (9, 0), (9, 9)], random_state=0)
+
+
+def test_features_in_mixed_units_need_no_answers():
+    X, y = load_wine(return_X_y=True)
+    model = fitted(X[::2], 3)
+    assert consistency_index(y[::2], model.labels_) > 0.9
+    assert consistency_index(y[1::2], model.predict(X[1::2])) > 0.9
+    np.testing.assert_array_equal(model.predict(X[::2]), model.labels_)
+
+
+def test_rings_are_not_cut_straight():
+    X, y = make_circles(600, factor=0.4, noise=0.04, random_state=0)
+    assert consistency_index(y, fitted(X, 2).labels_) > 0.99
+
+
+def test_one_wild_value_does_not_hide_its_feature():
+    X, y = make_blobs(300, centers=[(0, 0), (9, 0), (18, 0)], random_state=0)
+    X[0, 0] = 1e12
+    assert consistency_index(y, fitted(X, 3).labels_) > 0.98
+
+
+@pytest.mark.parametrize("bit", [1, 2])
+def test_answers_choose_between_equally_good_clusterings(bit):
+    X, corner = four_corners()
+    y = corner & bit
+    pairs = sample_pairs(np.zeros(400), 20, random_state=0)
+    for answers in judge(y, pairs), {"partial_labels": reveal(y, range(12))}:
+        assert consistency_index(y, fitted(X, 2, **answers).labels_) > 0.99
+
+
+def test_labels_find_the_feature_that_matters():
+    X = np.random.default_rng(0).normal(size=(500, 20))
+    y = (X[:, 7] > 0).astype(int)
+    assert consistency_index(y, fitted(X, 2, partial_labels=reveal(y, range(50))).labels_) > 0.88
+
+
+def test_clusters_that_no_answer_touches_are_kept():
+    X, y = four_corners()
+    model = fitted(X, 4, partial_labels=reveal(y, np.flatnonzero(y < 2)[:60]))
+    assert consistency_index(y, model.labels_) > 0.99
+    assert model.cluster_classes_.tolist().count(None) == 2
+
+
+def test_a_wrong_label_is_kept_but_does_not_spread():
+    X, y = four_corners()
+    known = reveal(y, range(30))
+    known[:3] = (y[:3] + 1) % 4
+    model = fitted(X, 4, partial_labels=known)
+    assert len(violations(model.labels_, partial_labels=known).rows) == 0
+    assert consistency_index(y[3:], model.labels_[3:]) > 0.99
+
+
+def test_the_heavier_of_two_contradicting_answers_wins():
+    X, _ = four_corners()
+
+    def together(must, cannot):
+        must, cannot = (sparse.coo_array(([w], ([0], [1])), (400, 400)) for w in (must, cannot))
+        first, second = fitted(X, 4, must_link=must, cannot_link=cannot).labels_[:2]
+        return first == second
+
+    assert together(1e300, 2)
+    assert not together(2, 1e300)
+
+
+def test_more_classes_than_clusters_joins_the_most_alike():
+    X, y = load_iris(return_X_y=True)
+    with pytest.warns(UserWarning, match="3 classes"):
+        model = fitted(X, 2, partial_labels=reveal(y, range(0, 150, 5)))
+    np.testing.assert_array_equal(model.labels_, y > 0)
+
+
+def test_random_labels_beat_a_support_vector_machine(digits):
+    X, y, model = digits
+    rows = np.random.default_rng(0).permutation(900)[:90]
+    rival = SVC(C=10).fit(scale(X)[rows], y[rows]).predict(scale(X))
+    labels = model.recluster(partial_labels=reveal(y, rows)).labels_
+    assert consistency_index(y, labels) > consistency_index(y, rival) + 0.02
+
+
+def test_chosen_answers_teach_and_can_be_taken_back(digits):
+    X, y, model = digits
+    rows, pairs = np.empty(0, int), np.empty((0, 2), int)
+    unguided = model.recluster().labels_
+    for _ in range(5):
+        rows = np.r_[rows, model.suggest_points(12)]
+        model.recluster(partial_labels=reveal(y, rows))
+    assert consistency_index(y, model.labels_) > 0.95
+
+    np.testing.assert_array_equal(model.recluster().labels_, unguided)
+    for _ in range(9):
+        pairs = np.r_[pairs, model.suggest_pairs(10)]
+        model.recluster(**judge(y, pairs))
+    assert consistency_index(y, model.labels_) > 0.9
+    np.testing.assert_array_equal(fitted(X, 10, **judge(y, pairs)).confidence_, model.confidence_)
+
+
+def test_confidence_is_lower_where_the_labels_are_wrong(digits):
+    _, y, model = digits
+    model.recluster(partial_labels=reveal(y, range(90)))
+    right = model.cluster_classes_[model.labels_] == y
+    assert model.confidence_[~right].mean() < model.confidence_[right].mean() - 0.3
+
+
+def test_many_labels_take_little_memory():
+    X, y = make_blobs(20_000, centers=[(0, 0), (0, 9), (9, 0)], random_state=0)
+    tracemalloc.start()
+    try:
+        model = GuidedEAC(3, n_partitions=10, random_state=0)
+        model.fit(X, partial_labels=reveal(y, range(10_000))).suggest_pairs(10)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 20_000**2 / 4
+    assert consistency_index(y, model.labels_) > 0.99
+
+
+def test_a_class_for_each_row_is_refused_before_any_work():
+    X = np.arange(300_000.0)[:, None]
+    with pytest.raises(MemoryError, match=r"300,000 clusters or classes .* use EAC"):
+        GuidedEAC().fit(X, partial_labels=np.arange(300_000))
