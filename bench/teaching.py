@@ -1,6 +1,7 @@
 """A simulated user, and the methods that learn from one."""
 
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -135,13 +136,15 @@ def pckmeans(X: Features, n_clusters: int, seed: int) -> Pupil:
 
 def cobras(X: Features, n_clusters: int, seed: int) -> Pupil:
     from cobras_ts.cobras_kmeans import COBRAS_kmeans
-    from cobras_ts.labelquerier import LabelQuerier
 
     vars(np)["int"] = int  # it uses this alias, which NumPy has dropped
 
     def learn(teacher: Teacher) -> Indices:
-        querier = LabelQuerier(teacher.y)
-        querier.query_points = teacher.judge
+        querier = SimpleNamespace(
+            query_points=teacher.judge,
+            update_clustering=lambda clustering: None,
+            continue_cluster_process=lambda: True,
+        )
         np.random.seed(seed)  # noqa: NPY002 (it takes no random_state)
         model = COBRAS_kmeans(X, querier, teacher.budget, store_intermediate_results=False)
         return np.array(model.cluster().construct_cluster_labeling())

@@ -33,13 +33,14 @@ class Beliefs:
     answered_labels: Indices  # the likeliest clusters of those rows, taken together
 
 
-def require_room(n_rows: int, width: int, answers: Answers) -> None:
+def require_room(views: Views, width: int, answers: Answers) -> None:
     """Refuse so many clusters that the tables with a column for each would not fit."""
-    # Bytes for the tables that are alive at once, with all four views.
-    for_rows = 80 * n_rows + 100 * len(answers.rows) + 100 * len(answers.pairs)
+    n_rows, n_views, n_answered = len(views.ranged), len(views.for_ensembles), len(answers.rows)
+    n_tables = 6 * n_views + 8  # the proposals, and the working copies
+    for_answers = 100 * (n_answered + len(answers.pairs)) + 250 * min(n_answered, MOST_KNOWN)
+    for_cells = 8 * (n_views + 6) * count_cells(n_rows, width) ** 2
     require_memory(
-        width * (for_rows + 320 * min(len(answers.rows), MOST_KNOWN))
-        + 100 * count_cells(n_rows, width) ** 2,
+        width * (4 * n_tables * n_rows + for_answers) + for_cells,
         f"Weighing {width:,} clusters or classes for each of {n_rows:,} rows",
         "Use fewer, or use EAC, whose memory does not grow with their number.",
     )

@@ -1,5 +1,7 @@
 """A fine cut of one view's consensus, small enough to merge afresh after every answer."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from eacc._core.labels import number_by_first_row
@@ -13,6 +15,7 @@ from eacc._hierarchy.cutting import labels_after
 N_CELLS = 100  # few enough that answers reach most, and enough that most lie within one class
 CELLS_PER_CLUSTER = 3
 ROWS_PER_CELL = 4
+BOLD = 3.0  # an answer's full log-odds, enough to join clusters that share no neighbours
 FAINT = 1e-4  # an affinity that outweighs no evidence, and settles the merges that have none
 
 
@@ -39,11 +42,16 @@ class Cells:
         affinity = affinity + nearness * np.outer(self.sizes, self.sizes)
         self.affinity = (affinity + affinity.T) / 2
 
-    def cluster(self, answers: Answers | None = None) -> Table:
-        """Merge the cells, and return the share of each row's neighbours in each cluster."""
+    def clusterings(self, answers: Answers | None = None) -> Iterator[Table]:
+        """Merge the cells in two ways; yield the share of each row's neighbours in each cluster.
+
+        Average link follows any shape, but would rather keep an outlying clump apart than split
+        two classes that touch. Merging towards even sizes errs the other way.
+        """
         pull = self._pull(answers) if answers else np.zeros_like(self.affinity)
-        clusters = merge_cells(self.affinity, pull, self.sizes, self.width)
-        return (self.overlap @ indicator(clusters, self.width)).toarray()[self.graph.node_of_row]
+        for strength, even in (1, False), (BOLD, True):
+            clusters = merge_cells(self.affinity, strength * pull, self.sizes, self.width, even)
+            yield (self.overlap @ indicator(clusters, self.width)).toarray()[self.graph.node_of_row]
 
     def _pull(self, answers: Answers) -> Floats:
         """Must-links less cannot-links between cells, each spread two steps from both its ends."""

@@ -246,9 +246,10 @@ class GuidedEAC(Clusterer):
         constraints = self._constraints()
         width = max(self.n_clusters_, len(constraints.class_names))
         answers = Answers.of(constraints)
-        require_room(len(self._X), width, answers)
-        if "graphs" not in cache:
+        if "views" not in cache:
             cache["views"] = make_views(self._X)
+        require_room(cache["views"], width, answers)
+        if "graphs" not in cache:
             n_partitions = self._fitted_with["n_partitions"]
             cache["graphs"] = build_neighbourhoods(
                 cache["views"], n_partitions, self._seed, self.n_jobs, self.verbose

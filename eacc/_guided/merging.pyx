@@ -7,14 +7,15 @@ from libc.math cimport INFINITY, log
 from eacc._core.signals cimport poll
 
 
-def merge_cells(affinity, pull, sizes, Py_ssize_t n_clusters):
+def merge_cells(affinity, pull, sizes, Py_ssize_t n_clusters, bint even=False):
     """Merge the best two clusters until ``n_clusters`` remain; return the cluster of each cell.
 
     ``affinity`` (positive) and ``pull`` are symmetric, and summed over the pairs of rows between
     two cells. A merge scores the log of the mean affinity, plus the whole pull. Equation 3 takes
     the mean of both, under which an answer counts for less and less as the clusters grow.
+    With ``even``, small clusters merge sooner, by the factor that Ward's method uses.
     """
-    cdef Clusters clusters = Clusters(affinity, pull, sizes)
+    cdef Clusters clusters = Clusters(affinity, pull, sizes, even)
     cdef Py_ssize_t n_cells = len(sizes), work = 0, _merge
     with nogil:
         for _merge in range(n_cells - n_clusters):
@@ -30,13 +31,15 @@ cdef class Clusters:
     cdef double[::1] sizes
     cdef double[::1] bound  # at least the cluster's best score with any other
     cdef Py_ssize_t[::1] owner
+    cdef bint even
 
-    def __init__(self, affinity, pull, sizes):
+    def __init__(self, affinity, pull, sizes, bint even):
         self.affinity = np.array(affinity, dtype=np.float64, order="C")
         self.pull = np.array(pull, dtype=np.float64, order="C")
         self.sizes = np.array(sizes, dtype=np.float64)
         self.bound = np.full(len(sizes), np.inf)
         self.owner = np.arange(len(sizes), dtype=np.intp)
+        self.even = even
 
     cdef void merge_best(self) noexcept nogil:
         """Tighten the highest bound until it is met."""
@@ -81,4 +84,7 @@ cdef class Clusters:
                 self.bound[j] = max(self.bound[j], self.score(kept, j))
 
     cdef inline double score(self, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
-        return log(self.affinity[i, j] / (self.sizes[i] * self.sizes[j])) + self.pull[i, j]
+        cdef double mean = self.affinity[i, j] / (self.sizes[i] * self.sizes[j])
+        if self.even:
+            mean *= 1 / self.sizes[i] + 1 / self.sizes[j]
+        return log(mean) + self.pull[i, j]

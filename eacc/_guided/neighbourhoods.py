@@ -12,7 +12,7 @@ from eacc._core.types import Floats, Indices
 from eacc._ensemble import kmeans_ensemble
 from eacc._evidence import Evidence, accumulate
 from eacc._guided.arithmetic import Table
-from eacc._guided.views import Views, first_alike, normalise
+from eacc._guided.views import Views, normalise
 from eacc._hierarchy import consensus, make_rules
 
 
@@ -33,12 +33,8 @@ class Neighbourhoods:
 def build_neighbourhoods(
     views: Views, n_partitions: int, seed: int, n_jobs: int | None, verbose: bool
 ) -> list[Neighbourhoods]:
-    """Share the partitions out among the views that differ."""
-    # With no answers to judge by, equal ranges are most often right.
-    candidates = [views.ranged, views.damped, views.raw, views.white]
-    odds = np.bincount(first_alike(candidates), weights=[4.5, 2.7, 1, 1])
-    kept = np.flatnonzero(odds)[:n_partitions]
-    counts = np.bincount(np.arange(n_partitions) % len(kept)).tolist()
+    """Share the partitions out among the views."""
+    counts = np.bincount(np.arange(n_partitions) % len(views.for_ensembles)).tolist()
     random_state = np.random.RandomState(seed)
 
     def gather(view: Table, count: int) -> Evidence:
@@ -49,8 +45,8 @@ def build_neighbourhoods(
         return accumulate(ensemble.labels, ensemble.order, n_jobs)
 
     return [
-        _from_evidence(gather(candidates[i], count), candidates[i], np.log(odds[i]))
-        for i, count in zip(kept, counts, strict=True)
+        _from_evidence(gather(view, count), view, prior)
+        for (view, prior), count in zip(views.for_ensembles, counts, strict=False)
     ]
 
 

@@ -22,11 +22,10 @@ ALIKE = 0.05  # views whose distances differ by less than this share are not wor
 class Views:
     """Copies of the features, each centred and with a root mean square norm of 1."""
 
-    raw: Table  # in the user's units
     ranged: Table  # every feature has the same range
-    damped: Table  # ranged, with the directions of more than average variance shrunk
     white: Table  # ranged, with all but the faintest directions of like variance
     standard: Table  # every feature has the same variance; the only view that keeps them all
+    for_ensembles: list[tuple[Table, float]]  # distinct views, with their log-odds of being right
 
 
 def make_views(X: Floats) -> Views:
@@ -36,18 +35,19 @@ def make_views(X: Floats) -> Views:
         "Use fewer features, or cluster a sample of the rows.",
     )
     X = _tame_outliers(X / 4)  # differences of quarters cannot overflow
-    raw = _principal_axes(to_unit_box(X))
+    raw = normalise(_principal_axes(to_unit_box(X)))
     X -= X.min(axis=0)
     X = _divide(X, X.max(axis=0))
     X -= X.mean(axis=0)
-    ranged = _principal_axes(X)
-    return Views(
-        raw=normalise(raw),
-        ranged=normalise(ranged),
-        damped=normalise(_whiten(ranged, floor=1.0)),
-        white=normalise(_whiten(ranged, floor=0.1)),
-        standard=normalise(_divide(X, X.std(axis=0))),
-    )
+    axes = _principal_axes(X)
+    ranged, white = normalise(axes), normalise(_whiten(axes, floor=0.1))
+    damped = normalise(_whiten(axes, floor=1.0))  # shrinks only the directions of large variance
+
+    # With no answers to judge by, equal ranges are most often right.
+    candidates = [ranged, damped, raw, white]
+    odds = np.bincount(first_alike(candidates), weights=[4.5, 2.7, 1, 1])
+    for_ensembles = [(candidates[i], np.log(odds[i])) for i in np.flatnonzero(odds)]
+    return Views(ranged, white, normalise(_divide(X, X.std(axis=0))), for_ensembles)
 
 
 def normalise(features: Table) -> Table:

@@ -1,6 +1,6 @@
 """Many clusterings vote, each weighted by how well it explains the answers.
 
-This is Bayesian model averaging, with all priors written as log-odds. A choice among a dozen
+This is Bayesian model averaging, with all priors written as log-odds. A choice among two dozen
 clusterings needs far fewer answers than learning one does.
 """
 
@@ -18,7 +18,7 @@ from eacc._guided.neighbourhoods import Neighbourhoods
 
 INCUMBENT = 1.0  # for the outcome without answers, which a few answers should not overturn
 HINDSIGHT = 2.5  # against a clustering that has seen the answers that judge it
-BALANCE = 0.5  # against each halving or so of a cluster's size, as the smallest are outliers
+BALANCE = 0.5  # times the log of each cluster's size, as a tiny cluster is mostly outliers
 MISSHAPEN = 2.0  # against a mixture, for each factor of e by which it parts too many neighbours
 TEMPER = 0.7  # answers are not independent tests of a clustering, so each counts as less than one
 MISFIT = 0.1  # the chance that a good clustering disagrees with an answer
@@ -49,9 +49,9 @@ class Electorate:
         """Each row's share of the vote for each cluster, and the winner's neighbourhoods."""
         proposals = [self.incumbent, *self.unguided]
         for cells in self.cells:
-            shares = cells.cluster(answers)
-            prior = cells.graph.prior + _balance(shares) - HINDSIGHT
-            proposals.append(Proposal(shares, cells.graph, prior))
+            for shares in cells.clusterings(answers):
+                prior = cells.graph.prior + _balance(shares) - HINDSIGHT
+                proposals.append(Proposal(shares, cells.graph, prior))
 
         scores = [each.prior + TEMPER * _fit(each.shares, answers) for each in proposals]
         votes, graph = _average(proposals, scores)
@@ -59,13 +59,14 @@ class Electorate:
 
 
 def _propose(cells: Cells, ranged: Table) -> Iterator[Proposal]:
-    """A view's consensus, and the Gaussian mixture that grows from it."""
-    graph, consensus = cells.graph, cells.cluster()
-    yield Proposal(consensus, graph, graph.prior + _balance(consensus))
-    mixture = refine(ranged, consensus, N_MIXTURE_STEPS)
-    # Straight borders may well part twice as many neighbours. Across a ring they part far more.
-    excess = np.log(max(_parted(graph, mixture) / (2 * _parted(graph, consensus)), 1))
-    yield Proposal(mixture, graph, graph.prior + _balance(mixture) - MISSHAPEN * excess)
+    """A view's clusterings, and the Gaussian mixtures that grow from them."""
+    graph = cells.graph
+    for merged in cells.clusterings():
+        yield Proposal(merged, graph, graph.prior + _balance(merged))
+        mixture = refine(ranged, merged, N_MIXTURE_STEPS)
+        # Straight borders may well part twice as many neighbours. Across a ring they part far more.
+        excess = np.log(max(_parted(graph, mixture) / (2 * _parted(graph, merged)), 1))
+        yield Proposal(mixture, graph, graph.prior + _balance(mixture) - MISSHAPEN * excess)
 
 
 def _fit(shares: Table, answers: Answers) -> float:

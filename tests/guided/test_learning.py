@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.datasets import load_digits, load_iris, load_wine, make_blobs, make_circles
+from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
@@ -135,7 +136,7 @@ def test_confidence_is_lower_where_the_labels_are_wrong(digits):
     _, y, model = digits
     model.recluster(partial_labels=reveal(y, range(90)))
     right = model.cluster_classes_[model.labels_] == y
-    assert model.confidence_[~right].mean() < model.confidence_[right].mean() - 0.3
+    assert roc_auc_score(right, model.confidence_) > 0.8
 
 
 def test_many_labels_take_little_memory():

@@ -11,15 +11,16 @@ from eacc._guided.answers import ERROR, Answers
 from eacc._guided.merging import merge_cells
 
 
+@pytest.mark.parametrize("even", [False, True])
 @pytest.mark.parametrize("seed", range(20))
-def test_cells_merge_as_defined(seed):
+def test_cells_merge_as_defined(seed, even):
     rng = np.random.default_rng(seed)
     n = rng.integers(1, 14)
     affinity, pull = rng.exponential(size=(n, n)), rng.normal(size=(n, n)) * (seed % 3)
     arguments = affinity + affinity.T, pull + pull.T, rng.integers(1, 9, n), rng.integers(1, n + 1)
-    labels = merge_cells(*arguments)
+    labels = merge_cells(*arguments, even)
     found = {frozenset(np.flatnonzero(labels == label)) for label in range(labels.max() + 1)}
-    assert found == naive.merge_cells(*arguments)
+    assert found == naive.merge_cells(*arguments, even)
 
 
 def tree_of_answers(rng, n):
