@@ -44,7 +44,7 @@ cdef class _Contraction:
     cdef Graph graph
     cdef Py_ssize_t[::1] parent  # the forest of the `ConstrainedSets`
     cdef int32_t[::1] root       # of each site, at the start of the round
-    cdef uint64_t[::1] ticket    # of each root: that of its first edge
+    cdef uint64_t[::1] ticket    # of each free root: that of its first edge
     cdef int32_t[::1] free       # the roots without constraints that may still have an edge
     cdef Py_ssize_t n_free, n_bound, work
 
@@ -100,6 +100,7 @@ cdef class _Contraction:
             kept[0] = ticket
 
     cdef void _follow_first_edges(self, const Entry *edges) noexcept nogil:
+        """Hang each free set under the other end of its first edge, and find the new roots."""
         cdef Py_ssize_t *parent = &self.parent[0]
         cdef int32_t *root = &self.root[0]
         cdef int32_t *free = &self.free[0]

@@ -27,7 +27,7 @@ def read_distances(matrix: Array | sparse.csr_array) -> Distances:
     if matrix.shape[0] != matrix.shape[1]:
         raise ValueError(f'metric="precomputed" needs a square matrix; got shape {matrix.shape}.')
     if sparse.issparse(matrix):
-        matrix = matrix.astype(np.float64)  # a copy, since SciPy's reductions sort in place
+        matrix = matrix.copy()  # SciPy's reductions sort the entries in place
     if (least := matrix.min()) < 0:
         raise ValueError(f"Negative values in data: a precomputed distance is {least}.")
     largest, diagonal = float(matrix.max()), matrix.diagonal()

@@ -44,6 +44,8 @@ cdef Entry[::1] list_edges(Graph graph, clusters):
 
 @cython.final
 cdef class _Lister:
+    """Weighs the edges of one dense site after another."""
+
     cdef Graph graph
     cdef const Py_ssize_t[::1] cluster_of
     cdef double[::1] reach     # of each site that is done: its longest d², or else -1
@@ -74,20 +76,21 @@ cdef class _Lister:
                 n, wanted = n + 1, wanted & (wanted - 1)
         for i in range(size):
             self.inside[near[i]] = 0
+        if not self.graph.has_features:  # stored distances can differ from their mirror images
+            self.reach[site] = -1
         poll(&self.work, size * (n + 16))
         return n
 
     cdef inline void _enter(self, Py_ssize_t site) noexcept nogil:
-        """Fill in ``inside`` and the site's ``reach``."""
+        """Fill in ``inside`` and the site's ``reach``, which rules out its edge to itself."""
         cdef const int32_t *near = self.graph.near(site)
         cdef Py_ssize_t i
         cdef double longest = 0
         for i in range(self.graph.size(site)):
             self.inside[near[i]] = self.graph.weights[near[i]]
             longest = max(longest, self.lengths[i])
-        if self.graph.has_features:
-            self.inside[site] |= 1U << ROW_BITS
-            self.reach[site] = longest
+        self.inside[site] |= <uint32_t>self.graph.has_features << ROW_BITS
+        self.reach[site] = longest
 
     cdef inline uint64_t _select(
         self, Py_ssize_t site, const int32_t *near, Py_ssize_t start, Py_ssize_t stop

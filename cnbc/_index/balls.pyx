@@ -52,7 +52,7 @@ cdef class Balls:
 
     def arrays(self):
         """The number of sites in each ball, and all those sites."""
-        return self.sizes.base, self.members.base[: self.n_members]
+        return self.sizes.base, self.members.base[: self.n_members].copy()
 
     def add_candidates(
         self, const double[:, ::1] queries, const double[:, ::1] points,

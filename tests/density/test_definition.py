@@ -78,6 +78,19 @@ def test_cnbc(seed):
     check_cnbc(rng, X, k, density, seed_order=seed_order, index=INDEXES[seed % 3])
 
 
+@pytest.mark.parametrize(("decimals", "k"), [(0, 6), (1, 6), (9, 6), (1, 70), (9, 70)])
+def test_cnbc_with_few_constraints_among_many_rows(decimals, k):
+    rng = np.random.default_rng(decimals)
+    X = (3 * rng.normal(size=(220, 2))).round(decimals)
+    density = oracle.Density.of_features(X, k)
+    central = np.argsort(abs(X).sum(axis=1))[:40:5].reshape(4, 2).tolist()
+    constraints = {"must_link": central[:1], "cannot_link": central[1:]}
+    for defer in MODES:
+        labels, deferred = oracle.cnbc(density, defer, **constraints)
+        assert any(deferred)
+        assert CNBC(k, defer=defer).fit_predict(X, **constraints).tolist() == labels
+
+
 @pytest.mark.filterwarnings("ignore:No row of the sparse matrix")
 @pytest.mark.parametrize("seed", range(60))
 def test_cnbc_on_distances(seed):
