@@ -7,9 +7,11 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
+from eacc._core.labels import first_rows
 from eacc._core.scaling import to_unit_box
 from eacc._core.threads import map_blocks
 from eacc._core.types import Floats, Indices
+from eacc._ensemble.leaves import distinct_rows
 
 _FAR = 1e100  # from this far outside the unit box all training rows are equally near, to rounding
 _MOST_TREE_FEATURES = 12
@@ -19,8 +21,8 @@ class NearestRows:
     """An index of training rows. Of equal rows, it finds the first."""
 
     def __init__(self, X: Floats) -> None:
-        distinct, self._rows = np.unique(X, axis=0, return_index=True)  # or a tree cannot prune
-        self._X, self._points = X, to_unit_box(distinct, like=X)
+        self._rows = first_rows(distinct_rows(X)[1])  # a tree cannot prune among equal rows
+        self._X, self._points = X, to_unit_box(X[self._rows], like=X)
         self._squares = np.einsum("ij,ij->i", self._points, self._points)
         self._tree = KDTree(self._points) if X.shape[1] <= _MOST_TREE_FEATURES else None
 
