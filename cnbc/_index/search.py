@@ -89,4 +89,7 @@ def _choose(index: str, tree: Tree, sample: Floats, probe: Balls) -> Index:
         brute.propose(sample, trial)
         if trial.cost < probe.cost:
             return brute
-    return PackedIndex(tree)
+    packed = PackedIndex(tree)
+    if probe.cost:  # blocks of a few milliseconds keep all threads busy to the end
+        packed.block_size = min(packed.block_size, int(2**25 * len(sample) / probe.cost))
+    return packed

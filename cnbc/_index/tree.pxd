@@ -32,8 +32,10 @@ cdef inline Node right_child(Node node) noexcept nogil:
 cdef class Tree:
     cdef readonly object order           # the given position of each of `points`
     cdef readonly object points
-    cdef const double[:, ::1] coordinates  # a view of `points`
+    cdef double[:, ::1] coordinates      # a view of `points`
     cdef double[:, :, ::1] boxes         # of each node: its lowest and its highest corner
     cdef Node root
 
-    cdef void _enclose(self, Node node) noexcept nogil
+    cdef int _fill(
+        self, Node node, const double *given, const Py_ssize_t *order, Py_ssize_t *work
+    ) except -1 nogil

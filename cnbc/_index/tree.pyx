@@ -3,7 +3,9 @@
 import numpy as np
 
 cimport cython
+from libc.math cimport INFINITY
 from libc.stdint cimport uint32_t, uint64_t
+from libc.string cimport memcpy
 
 from cnbc._sort cimport sort_key
 from eacc._core.signals cimport poll
@@ -19,37 +21,43 @@ cdef class Tree:
     ``points`` holds the points in the order of the leaves, where near ones tend to be adjacent.
     """
 
-    def __init__(self, points):
-        cdef Py_ssize_t n = len(points)
+    def __init__(self, const double[:, ::1] points):
+        cdef Py_ssize_t n = points.shape[0], d = points.shape[1], work = 0
         self.root = Node(0, 0, n)
         self.order = spatial_order(points)
-        self.points = points.take(self.order, axis=0)
+        self.points = np.empty((n, d))
         self.coordinates = self.points
-        self.boxes = np.empty((2 * ((n + LEAF - 1) // LEAF) - 1, 2, points.shape[1]))
+        self.boxes = np.empty((2 * ((n + LEAF - 1) // LEAF) - 1, 2, d))
+        cdef const Py_ssize_t[::1] order = self.order
         with nogil:
-            self._enclose(self.root)
+            self._fill(self.root, &points[0, 0], &order[0], &work)
 
     @property
     def box(self):
         """The lowest and the highest corner of all the points."""
         return self.boxes.base[0]
 
-    cdef void _enclose(self, Node node) noexcept nogil:
-        """Compute the boxes of a subtree."""
-        cdef Py_ssize_t i, d = self.coordinates.shape[1]
+    cdef int _fill(
+        self, Node node, const double *given, const Py_ssize_t *order, Py_ssize_t *work
+    ) except -1 nogil:
+        """Copy the points of a subtree into place, and compute its boxes."""
+        cdef Py_ssize_t i, axis, d = self.coordinates.shape[1]
         cdef double *box = &self.boxes[node.number, 0, 0]
         cdef Node child
-        for i in range(d):
-            box[i] = box[d + i] = self.coordinates[node.start, i]
+        for axis in range(d):
+            box[axis], box[d + axis] = INFINITY, -INFINITY
         if is_leaf(node):
-            for i in range(node.start + 1, node.stop):
+            for i in range(node.start, node.stop):
+                memcpy(&self.coordinates[i, 0], given + order[i] * d, d * sizeof(double))
+            for i in range(node.start, node.stop):
                 _widen(box, &self.coordinates[i, 0], d)
-            return
+            return poll(work, 4 * LEAF * d)
         for i in range(2):
             child = right_child(node) if i else left_child(node)
-            self._enclose(child)
+            self._fill(child, given, order, work)
             _widen(box, &self.boxes[child.number, 0, 0], d)
             _widen(box, &self.boxes[child.number, 1, 0], d)
+        return 0
 
 
 def spatial_order(const double[:, ::1] points):
@@ -89,7 +97,7 @@ cdef int _split(
         position = <uint32_t>own[i]
         own[i] = sort_key(values[position * d] - origin) >> 32 << 32 | position
     _select(own, n, left_child(node).stop - node.start)
-    poll(work, 4 * n + SAMPLE * d)
+    poll(work, 8 * n + (SAMPLE + n // 32) * d)
     _split(points, d, slots, left_child(node), moments, work)
     return _split(points, d, slots, right_child(node), moments, work)
 
