@@ -58,7 +58,7 @@ class Answers:
         together = np.einsum("ij,ij->i", shares[first], shares[second])
         return shares[self.labelled, self.classes], np.where(self.pulls > 0, together, 1 - together)
 
-    def infer(self, log_prior: Table) -> Floats:
+    def infer(self, log_prior: Table) -> Table:
         """Each row's shares given its prior and the answers, by belief propagation."""
         prior, told = self._own_evidence(log_prior)
         senders, receivers = self.pairs.T.ravel(), self.pairs[:, ::-1].T.ravel()

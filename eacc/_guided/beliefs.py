@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eacc._core.memory import require_memory
-from eacc._core.types import Floats, Indices
+from eacc._core.types import Indices
 from eacc._guided.answers import Answers
 from eacc._guided.arithmetic import Table, indicator, off_centre, softmax
 from eacc._guided.cells import count_cells
@@ -81,7 +81,7 @@ def _say_of_regression(votes: Table, answers: Answers) -> float:
 
 def _spread(
     views: Views, graph: Neighbourhoods, votes: Table, answers: Answers, n_jobs: int | None
-) -> tuple[Table, Floats, Table]:
+) -> tuple[Table, Table, Table]:
     """The regression's scores for all rows, its targets for the answered, and its best view."""
     n_answered, width = len(answers.rows), votes.shape[1]
     # A pair needs the vote to say which clusters it is about. A label does not.
@@ -116,7 +116,7 @@ def _spread(
     return scores, targets[:n_answered], experts[support.argmax()]
 
 
-def _anchors(votes: Table, view: Table, answered: Indices, targets: Floats) -> Indices:
+def _anchors(votes: Table, view: Table, answered: Indices, targets: Table) -> Indices:
     """Central rows of the clusters that no answer has touched, to keep them on the map."""
     labels = votes.argmax(axis=1)
     labels[answered] = -1

@@ -21,9 +21,10 @@ from eacc._guided.points import choose_points, read_rows
 from eacc._guided.views import make_views
 from eacc._guided.voting import Electorate
 from eacc._hierarchy.cutting import check_n_clusters
-from eacc._nearest import nearest_rows
+from eacc._nearest import NearestRows
 
 _STORED = ("must_link", "must_weights", "cannot_link", "cannot_weights", "classes")
+_LASTING = ("views", "graphs", "electorate")  # the parts of the cache that no answer changes
 
 
 class GuidedEAC(Clusterer):
@@ -176,8 +177,11 @@ class GuidedEAC(Clusterer):
         """
         check_is_fitted(self)
         X = self._check_features(X, reset=False)
-        scales = scales_for_prediction(self._X, self.labels_)
-        return self.labels_[nearest_rows(self._X * scales, X * scales, self.n_jobs)]
+        if "nearest" not in self._cache:
+            scales = scales_for_prediction(self._X, self.labels_)
+            self._cache["nearest"] = scales, NearestRows(self._X * scales)
+        scales, index = self._cache["nearest"]
+        return self.labels_[index.find(X * scales, self.n_jobs)]
 
     def suggest_points(self, n: int, *, skip: DataLike = None) -> Indices:
         """Choose the unlabelled rows whose classes would help most.
@@ -228,7 +232,7 @@ class GuidedEAC(Clusterer):
         self.n_clusters_ = int(self.n_clusters)
         self._answers = {name: getattr(constraints, name) for name in _STORED}
         # A copy, so that a failure leaves the old beliefs in place.
-        self._cache = {name: part for name, part in self._cache.items() if name != "beliefs"}
+        self._cache = {name: part for name, part in self._cache.items() if name in _LASTING}
         self.labels_, self.confidence_ = decide(self._beliefs(), self.n_clusters_)
         self.cluster_classes_ = constraints.cluster_classes(self.labels_)
         warn_if_too_many_classes(constraints, self.n_clusters_)

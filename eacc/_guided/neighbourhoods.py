@@ -55,7 +55,7 @@ def _from_evidence(evidence: Evidence, view: Table, prior: float) -> Neighbourho
     tree = consensus(evidence, rules, 0, view.astype(np.float64)).linkage_matrix
 
     require_memory(
-        24 * np.count_nonzero(evidence.counts.values),
+        24 * int(np.count_nonzero(evidence.counts.values)),
         f"Weighing the neighbours of {len(view):,} rows",
         "Use fewer partitions, or cluster a sample of the rows.",
     )

@@ -16,7 +16,7 @@ from eacc._guided.cells import Cells
 from eacc._guided.mixture import refine
 from eacc._guided.neighbourhoods import Neighbourhoods
 
-INCUMBENT = 1.0  # for the outcome without answers, which a few answers should not overturn
+INCUMBENT = 2.0  # for the outcome without answers, which a few answers should not overturn
 HINDSIGHT = 2.5  # against a clustering that has seen the answers that judge it
 BALANCE = 0.5  # times the log of each cluster's size, as a tiny cluster is mostly outliers
 MISSHAPEN = 2.0  # against a mixture, for each factor of e by which it parts too many neighbours

@@ -125,8 +125,8 @@ def test_chosen_answers_teach_and_can_be_taken_back(digits):
     assert consistency_index(y, model.labels_) > 0.95
 
     np.testing.assert_array_equal(model.recluster().labels_, unguided)
-    for _ in range(9):
-        pairs = np.r_[pairs, model.suggest_pairs(10)]
+    for _ in range(12):
+        pairs = np.r_[pairs, model.suggest_pairs(15)]
         model.recluster(**judge(y, pairs))
     assert consistency_index(y, model.labels_) > 0.9
     np.testing.assert_array_equal(fitted(X, 10, **judge(y, pairs)).confidence_, model.confidence_)
