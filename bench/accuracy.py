@@ -5,7 +5,6 @@ import time
 import warnings
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -81,15 +80,6 @@ def _main_sets(options: Namespace) -> list[str]:
     return PAPER_SETS if options.data else ["iris", "wine"]
 
 
-@cache
-def _on_main_sets(data: Path | None, quick: bool) -> Scores:
-    """`GuidedEAC`'s scores, which two parts share."""
-    options = Namespace(data=data, quick=quick)
-    lessons = [Lesson(kind, percent) for kind in KINDS for percent in PERCENTS]
-    lessons += [NONE, *(Lesson(kind, wrong=0.1) for kind in KINDS)]
-    return _scores(guided, _main_sets(options), lessons, options)
-
-
 def _row(name: str, figures: Sequence[float]) -> list[str]:
     return [name, *(f"{figure:.1f}" for figure in figures)]
 
@@ -102,9 +92,10 @@ def by_set(options: Namespace) -> None:
         theirs = _scores(svc, names, [Lesson("random labels")], options, standardise=True)
         return np.stack([*(ours[lesson] for lesson in lessons), *theirs.values()], axis=1)
 
-    names, ours = _main_sets(options), _on_main_sets(options.data, options.quick)
+    names, lies = _main_sets(options), [Lesson(kind, wrong=0.1) for kind in KINDS]
+    ours = _scores(guided, names, lessons + lies, options)
     table = tabulate(names, ours)
-    misled = [ours[Lesson(kind, wrong=0.1)][:, 0].mean() for kind in KINDS]
+    misled = [ours[lesson][:, 0].mean() for lesson in lies]
     print_table(
         "GuidedEAC with one answer for ten rows; SVC has random labels and standardised features",
         header,
@@ -122,10 +113,10 @@ def by_set(options: Namespace) -> None:
 
 
 def by_budget(options: Namespace) -> None:
-    results = {("GuidedEAC", "raw"): _on_main_sets(options.data, options.quick)}
-    for name, (method, kinds) in peers().items():
+    results = {}
+    for name, (method, kinds) in {"GuidedEAC": (guided, KINDS), **peers()}.items():
         lessons = [Lesson(kind, percent) for kind in kinds for percent in PERCENTS]
-        for features in "raw", "standardised":
+        for features in ["raw"] if method is guided else ["raw", "standardised"]:
             results[name, features] = _scores(
                 method, _main_sets(options), lessons, options, features != "raw"
             )

@@ -58,6 +58,9 @@ class Cells:
         reach = self.graph.steps[self.graph.node_of_row[answers.rows]] @ self.overlap
         first, second = answers.pairs.T
         of_pairs = (reach[first].T.multiply(answers.pulls) @ reach[second]).toarray()
+        # A surplus of must-links would draw everything into one cluster, so it is taken off evenly.
+        spread = self.sizes / self.sizes.sum()
+        of_pairs -= max(answers.pulls.sum(), 0) * np.outer(spread, spread)
         # The labels of a class imply count² pairs, but are only count answers.
         counts = np.bincount(answers.classes)
         classes = (reach[answers.labelled].T @ indicator(answers.classes, len(counts))).toarray()

@@ -23,7 +23,8 @@ RUNOFF_SAY = 0.5  # it sees fewer rows than the experts do, so it does not repla
 EVENNESS = 2.0  # keeps the weights even until the errors differ by more than a few rows' worth
 NEGLIGIBLE = 0.01  # a view with less weight is not worth its time
 MOST_KNOWN = 2000  # in one system of equations, whose cost is cubic
-KNOWN_PER_AXIS = 200  # in few dimensions, distant rows add nothing
+KNOWN_PER_AXIS = 100  # in few dimensions, distant rows add nothing
+MOST_WORK = 1e10  # known rows times the square of a system's size: many rows get small systems
 _ENTRIES_PER_BLOCK = 100_000
 
 
@@ -99,10 +100,12 @@ def regions(view: Table, known: Indices) -> Iterator[tuple[Indices, Indices]]:
 
     Yields the rows of each part, and the positions in ``known`` of those in it or just outside.
     """
+    affordable = max(np.sqrt(MOST_WORK / len(known)), KNOWN_PER_AXIS)
+    limit = min(MOST_KNOWN, KNOWN_PER_AXIS * view.shape[1], affordable)
     parts = [(np.arange(len(view)), np.arange(len(known)))]
     while parts:
         rows, near = parts.pop()
-        if len(near) <= min(MOST_KNOWN, KNOWN_PER_AXIS * view.shape[1]):
+        if len(near) <= limit:
             yield rows, near
             continue
         points = view[known[near]]

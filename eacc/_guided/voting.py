@@ -70,15 +70,20 @@ def _propose(cells: Cells, ranged: Table) -> Iterator[Proposal]:
 
 
 def _fit(shares: Table, answers: Answers) -> float:
-    """The log-likelihood of the answers under a clustering."""
+    """The log of how much better than chance a clustering explains the answers.
+
+    Users may give only must-links, or label only some classes. One giant cluster agrees with all
+    of those, but no more than it would by chance.
+    """
     order = answers.class_order(shares[answers.rows])
     with_labels, with_pairs = answers.agreement(shares[answers.rows][:, order])
-    of_labels = np.log(MISFIT / shares.shape[1] + (1 - MISFIT) * with_labels).sum()
-    of_pairs = np.abs(answers.pulls) @ np.log(MISFIT + (1 - 2 * MISFIT) * with_pairs)
-    # If only some classes have labels, one giant cluster would hold them all without being right.
-    covered = float(shares[:, order[np.unique(answers.classes)]].sum()) / len(shares)
-    by_chance = len(answers.labelled) * np.log(MISFIT + (1 - MISFIT) * covered)
-    return float(of_labels + of_pairs - by_chance)
+    sizes = shares.mean(axis=0, dtype=np.float64)[order]
+    covered, together = sizes[np.unique(answers.classes)].sum(), sizes @ sizes
+    by_chance = np.where(answers.pulls > 0, together, 1 - together)
+    labels_slack, pairs_slack = MISFIT / (1 - MISFIT), MISFIT / (1 - 2 * MISFIT)
+    of_labels = np.log((with_labels + labels_slack / len(sizes)) / (covered + labels_slack))
+    of_pairs = np.log((with_pairs + pairs_slack) / (by_chance + pairs_slack))
+    return float(of_labels.sum() + np.abs(answers.pulls) @ of_pairs)
 
 
 def _average(proposals: list[Proposal], scores: list[float]) -> tuple[Table, Neighbourhoods]:

@@ -79,6 +79,12 @@ def test_clusters_that_no_answer_touches_are_kept():
     assert model.cluster_classes_.tolist().count(None) == 2
 
 
+def test_must_links_alone_do_not_make_one_giant_cluster():
+    X, y = load_wine(return_X_y=True)
+    links = judge(y, sample_pairs(np.zeros(len(y)), 900, random_state=0))["must_link"]
+    assert consistency_index(y, fitted(X, 3, must_link=links).labels_) > 0.98
+
+
 def test_a_wrong_label_is_kept_but_does_not_spread():
     X, y = four_corners()
     known = reveal(y, range(30))
