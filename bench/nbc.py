@@ -122,16 +122,19 @@ def peers(options: Namespace) -> None:
         else:
             rival, search = "SciPy cKDTree", lambda: cKDTree(X).query(X, K + 1)[0]
         ours, theirs = best_times([partial(model.fit, X), search], 3)
-        cells = [f"{name}, {len(X):,} × {X.shape[1]}", seconds(ours), rival]
-        cells.append(f"{seconds(theirs)} ({theirs / ours:.1f}×)")
-        if X.shape[1] > 32:
-            return [*cells, "", ""]
-        slow, other = best_time(partial(NBC(K, index="rtree").fit, X), 1)
+        index = "rtree" if X.shape[1] == 2 else "brute" if X.shape[1] <= 32 else "packed"
+        slow, other = best_time(partial(NBC(K, index=index).fit, X), 1)
         assert np.array_equal(model.ndf_, other.ndf_)
         assert np.array_equal(model.labels_, other.labels_)
-        cells.append(f"{seconds(slow)} ({slow / ours:.1f}×)")
-        fast = quitefastmst and best_time(partial(quitefastmst.knn_euclid, X, K))[0]
-        return [*cells, f"{seconds(fast)} ({fast / ours:.1f}×)" if fast else ""]
+        fast = None
+        if quitefastmst and X.shape[1] <= 32:
+            fast, _ = best_time(partial(quitefastmst.knn_euclid, X, K))
+
+        def cell(time: float | None) -> str:
+            return f"{seconds(time)} ({time / ours:.1f}×)" if time else ""
+
+        title = f"{name}, {len(X):,} × {X.shape[1]}"
+        return [title, seconds(ours), rival, cell(theirs), cell(fast), f"{index}: {cell(slow)}"]
 
     print_table(
         "A whole NBC.fit, against a neighbour search alone",
@@ -140,8 +143,8 @@ def peers(options: Namespace) -> None:
             "NBC.fit",
             "Peer              ",
             "Peer's time    ",
-            'NBC(index="rtree"), once',
             "quitefastmst  ",
+            "NBC on another index, once",
         ],
         map(row, sets),
     )
