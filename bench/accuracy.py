@@ -64,11 +64,12 @@ def _scores(
     lessons: Sequence[Lesson],
     options: Namespace,
     standardise: bool = False,
+    n_seeds: int = 5,
 ) -> Scores:
     """Means over the seeds."""
     sets = [_load(name, options.data) for name in names]
     sets = [(scale(X), y) for X, y in sets] if standardise else sets
-    seeds = range(1 if options.quick else 5)
+    seeds = range(1 if options.quick else n_seeds)
     runs = Parallel(n_jobs=-1)(
         delayed(_one_seed)(method, data, lessons, seed) for data in sets for seed in seeds
     )
@@ -118,7 +119,7 @@ def by_budget(options: Namespace) -> None:
         lessons = [Lesson(kind, percent) for kind in kinds for percent in PERCENTS]
         for features in ["raw"] if method is guided else ["raw", "standardised"]:
             results[name, features] = _scores(
-                method, _main_sets(options), lessons, options, features != "raw"
+                method, _main_sets(options), lessons, options, features != "raw", n_seeds=3
             )
     curves = {
         (kind, *who): np.array([scores[Lesson(kind, p)].mean(axis=0) for p in PERCENTS])

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from measure import peer
 from numpy.typing import NDArray
+from sklearn.cluster import KMeans
 from sklearn.semi_supervised import LabelSpreading
 from sklearn.svm import SVC
 
@@ -128,8 +129,8 @@ def pckmeans(X: Features, n_clusters: int, seed: int) -> Pupil:
         model = PCKMeans(n_clusters, max_iter=10)
         try:
             return model.fit(X, ml=teacher.must_link, cl=teacher.cannot_link).labels_
-        except EmptyClustersException:
-            return np.full(len(X), -1)
+        except EmptyClustersException:  # it gives up, so score it as plain k-means
+            return KMeans(n_clusters, random_state=seed).fit_predict(X)
 
     return learn
 

@@ -201,9 +201,12 @@ class GuidedEAC(Clusterer):
         check_is_fitted(self)
         check_scalar(n, "n", Integral, min_val=0)
         skipped = read_rows(skip, len(self._X))
-        classes = self._constraints().classes
-        allowed = np.setdiff1d(np.flatnonzero(classes < 0), skipped)
-        return choose_points(self._beliefs(), int(n), allowed, np.flatnonzero(classes >= 0))
+        labelled = self._constraints().classes >= 0
+        allowed = ~labelled
+        allowed[skipped] = False
+        return choose_points(
+            self._beliefs(), int(n), np.flatnonzero(allowed), np.flatnonzero(labelled)
+        )
 
     def suggest_pairs(self, n: int, *, skip: PairsLike = None) -> Indices:
         """Choose the pairs of rows that it would help most to know as together or apart.

@@ -35,7 +35,7 @@ def choose_pairs(beliefs: Beliefs, count: int, constraints: Constraints, skip: I
     clusters, hubs = _find_hubs(beliefs, standing)
 
     def ask_about(rows: Indices) -> None:
-        for row in rows.tolist():
+        for row in rows:
             if len(questions) >= count:
                 return
             questions.add_first(row, hubs[np.argsort(-shares[row, clusters], kind="stable")])
@@ -50,8 +50,9 @@ def choose_pairs(beliefs: Beliefs, count: int, constraints: Constraints, skip: I
     unsettled[hubs] = False
     ask_about(doubtful_first[unsettled[doubtful_first]])
 
-    seen = np.union1d(np.flatnonzero(n_answers + n_skips), hubs)
-    unseen = np.setdiff1d(np.arange(n_rows), seen)
+    is_seen = n_answers + n_skips > 0
+    is_seen[hubs] = True
+    unseen, seen = np.flatnonzero(~is_seen), np.flatnonzero(is_seen)
     ask_about(choose_points(beliefs, count - len(questions), unseen, seen))
 
     # Only small data or huge rounds leave anything for these two.
