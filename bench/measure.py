@@ -33,6 +33,12 @@ def best_time(call: Callable[[], T], repeats: int = 3) -> tuple[float, T]:
     return min(times), result
 
 
+def best_times(calls: Sequence[Callable[[], object]], repeats: int = 3) -> list[float]:
+    """The calls take turns, so that a slow spell of the machine spoils no ratio."""
+    rounds = [[best_time(call, 1)[0] for call in calls] for _ in range(repeats)]
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
 def in_fresh_process(function: Callable[..., T], *args: Any) -> tuple[T, float]:
     """Call a module-level function in a new interpreter; return its result and the peak GB."""
     with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:

@@ -1,4 +1,4 @@
-"""NBC and C-NBC: the paper's Table 3, peers, scale and accuracy. Always ``n_neighbors=15``."""
+"""NBC and C-NBC: the paper's Table 3, peers, threads and accuracy. Always ``n_neighbors=15``."""
 
 from argparse import Namespace
 from collections.abc import Callable, Iterator
@@ -14,11 +14,10 @@ from datasets import (
     Labelled,
     birch,
     load,
-    nine_blobs,
     some_labels,
     some_pairs,
 )
-from measure import best_time, in_fresh_process, peak_gb, peer, print_table, seconds
+from measure import best_time, best_times, peer, print_table, seconds
 from numpy.typing import NDArray
 from scipy.spatial import cKDTree
 from sklearn.datasets import make_blobs, make_moons
@@ -60,11 +59,6 @@ def agreement(y: Labels, labels: Labels) -> float:
     """The adjusted Rand index on the rows that have a class, each noise row being a cluster."""
     singled = np.where(labels < 0, len(labels) + np.arange(len(labels)), labels)
     return adjusted_rand_score(y[y >= 0], singled[y >= 0])
-
-
-def best_times(calls: list[Callable[[], object]], repeats: int) -> list[float]:
-    """Take turns, so that a slow spell of the machine spoils no ratio."""
-    return np.min([[best_time(call, 1)[0] for call in calls] for _ in range(repeats)], axis=0)
 
 
 def constrained_fit(model: CNBC, X: NDArray, **constraints: Any) -> Callable[[], object]:
@@ -182,56 +176,6 @@ def _gaussian(quick: bool) -> NDArray[np.float64]:
     return np.random.default_rng(0).normal(size=(2_000 if quick else 20_000, 8))
 
 
-def _fit_at_scale(data: str, answers: str, n: int) -> tuple[float, float, float]:
-    """The time, the peak memory of the first fit, and the adjusted Rand index."""
-    X, y = nine_blobs(n)
-    rng = np.random.default_rng(1)
-    if data == "1,000 distinct rows":
-        rows = rng.integers(1_000, size=n)
-        X, y = X[rows], y[rows]
-    elif data == "5,000 separate groups":
-        y = rng.integers(5_000, size=n)
-        X = 20.0 * np.column_stack(np.divmod(y, 70)) + rng.normal(size=(n, 2))
-    choices = {
-        "10% labels": {"partial_labels": some_labels(y)},
-        "n/10 pairs": some_pairs(y, n // 10),
-    }
-    constraints = choices.get(answers, {})
-
-    def fit() -> Labels:
-        return CNBC(K, assign_noise=True).fit_predict(X, **constraints)
-
-    labels, peak = fit(), peak_gb()
-    assert not any(map(len, violations(labels, **constraints)))
-    return best_time(fit)[0], peak, agreement(y, labels)
-
-
-def scale(options: Namespace) -> None:
-    small, large = (2_000, 20_000) if options.quick else (100_000, 1_000_000)
-    cases = [("nine blobs", answers) for answers in ("10% labels", "n/10 pairs", "none")]
-    cases += [(data, "10% labels") for data in ("1,000 distinct rows", "5,000 separate groups")]
-
-    def row(data: str, answers: str) -> Row:
-        before, *_ = _fit_at_scale(data, answers, small)
-        (after, peak, score), _ = in_fresh_process(_fit_at_scale, data, answers, large)
-        times = [seconds(before), seconds(after), f"{after / before:.1f}×"]
-        return [data, answers, *times, f"{peak:.2f}", f"{score:.3f}"]
-
-    print_table(
-        "CNBC(assign_noise=True).fit in 2-D. Memory and score are for the larger size",
-        [
-            "Data                 ",
-            "Answers",
-            f"{small:,}",
-            f"{large:,}",
-            "Growth",
-            "Peak GB",
-            "ARI",
-        ],
-        (row(*case) for case in cases[: 1 if options.quick else None]),
-    )
-
-
 def _score(model: CNBC, y: Labels, answers: int | str, n_seeds: int) -> float:
     """The mean agreement of a fitted model, under random true pairs or 10% labels."""
     known = np.flatnonzero(y >= 0)
@@ -294,4 +238,4 @@ def gain(options: Namespace) -> None:
     )
 
 
-PARTS = {part.__name__: part for part in (table3, peers, overhead, threads, scale, accuracy, gain)}
+PARTS = {part.__name__: part for part in (table3, peers, overhead, threads, accuracy, gain)}

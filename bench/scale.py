@@ -1,6 +1,7 @@
-"""Time and peak memory against rows. Each case runs once, in a process of its own."""
+"""Time and peak memory against rows. Each case runs in a process of its own."""
 
 import time
+import warnings
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -9,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from datasets import Labelled, load, nine_blobs, some_labels, some_pairs
-from measure import best_time, in_fresh_process, print_table, seconds
+from measure import best_time, best_times, in_fresh_process, print_table, seconds
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
@@ -80,6 +81,7 @@ def _fit_eac(data: str, n: int, method: str, kind: str) -> tuple[float, Row]:
     ensemble = "labels" if data == "own ensemble" else "kmeans"
     model = EAC(y.max() + 1, linkage=method, ensemble=ensemble, random_state=0)
     spent = watch_stages()
+    warnings.filterwarnings("ignore", "A clustering with n_clusters")  # it is scored as it stands
     total, _ = best_time(partial(model.fit, X, **constraints(kind, y)), repeats=1)
     score = adjusted_rand_score(y, model.labels_)
     return total, [*(seconds(spent[stage]) for stage in STAGES), f"{score:.2f}"]
@@ -87,9 +89,10 @@ def _fit_eac(data: str, n: int, method: str, kind: str) -> tuple[float, Row]:
 
 def _fit_cnbc(data: str, n: int, defer: str, kind: str) -> tuple[float, Row]:
     X, y = DATA[data](n)
-    model = CNBC(defer=defer, assign_noise=True)
-    total, _ = best_time(partial(model.fit, X, **constraints(kind, y)), repeats=1)
-    return total, [f"{adjusted_rand_score(y, model.labels_):.2f}"]
+    answers = constraints(kind, y)
+    total, found = best_time(lambda: CNBC(defer=defer, assign_noise=True).fit_predict(X, **answers))
+    assert not any(map(len, violations(found, **answers)))
+    return total, [f"{adjusted_rand_score(y, found):.2f}"]
 
 
 def growth(
@@ -116,7 +119,7 @@ def eac(options: Namespace) -> None:
         *((data, "average", "10% labels") for data in list(DATA)[1:]),
     ]
     print_table(
-        "EAC.fit by rows, and the stages of the larger fit",
+        "EAC.fit by rows, run once, and the stages of the larger fit",
         [*_header("Linkage", options.quick), *STAGES, "Adjusted Rand"],
         growth(_fit_eac, cases, options.quick),
     )
@@ -129,7 +132,7 @@ def cnbc(options: Namespace) -> None:
         *((data, "cluster", "10% labels") for data in list(DATA)[1:3]),
     ]
     print_table(
-        "CNBC(assign_noise=True).fit by rows",
+        "CNBC(assign_noise=True).fit by rows, best of three",
         [*_header("defer       ", options.quick), "Adjusted Rand"],
         growth(_fit_cnbc, cases, options.quick),
     )
@@ -179,7 +182,7 @@ def records(options: Namespace) -> None:
 def threads(options: Namespace) -> None:
     name = "pendigits" if options.data else "digits"
     X, _ = load(name, options.data)
-    one, two = (best_time(partial(EAC(10, n_jobs=n, random_state=0).fit, X))[0] for n in (1, 2))
+    one, two = best_times([partial(EAC(10, n_jobs=n, random_state=0).fit, X) for n in (1, 2)], 5)
     print_table(
         "EAC.fit on two threads",
         ["Data", "One thread", "Two threads", "Speed-up"],

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from datasets import Labelled, birch, load, nine_blobs, some_labels, some_pairs
-from measure import best_time, in_fresh_process, peer, print_table, seconds
+from measure import best_time, best_times, in_fresh_process, peer, print_table, seconds
 from numpy.typing import NDArray
 from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import KMeans
@@ -158,10 +158,12 @@ def dense(options: Namespace) -> None:
         return
 
     def rows(name: str, distances: Floats, method: str, **cases: dict[str, Any]) -> Iterator[Row]:
-        theirs, expected = best_time(partial(fastcluster.linkage, distances, method))
-        np.testing.assert_allclose(linkage(distances, method)[:, 2], expected[:, 2], rtol=1e-9)
-        for case, constraints in cases.items():
-            ours, Z = best_time(partial(linkage, distances, method, **constraints))
+        rival = partial(fastcluster.linkage, distances, method)
+        np.testing.assert_allclose(linkage(distances, method)[:, 2], rival()[:, 2], rtol=1e-9)
+        calls = [partial(linkage, distances, method, **given) for given in cases.values()]
+        theirs, *times = best_times([rival, *calls])
+        for (case, constraints), call, ours in zip(cases.items(), calls, times, strict=True):
+            Z = call()
             if method != "average":
                 assert not any(map(len, violations(cut(Z, 100), **constraints)))
             title = [f"{name}, {len(Z) + 1:,}", method, case.replace("_", "-")]

@@ -68,7 +68,9 @@ def accumulate(labels: Array, order: Indices, n_jobs: int | None) -> Evidence:
     dense_bytes = len(rows) ** 2 * dtype.itemsize
     what = f"The co-association of {len(rows):,} distinct rows"
     require_memory(min(sparse_bytes, dense_bytes), what, _ADVICE)
-    blocks_per_task = max(1, int(_ENTRIES_PER_TASK / max(entries_per_block, 1)))
+    blocks_per_task = 1 + min(
+        int(_ENTRIES_PER_TASK / max(entries_per_block, 1)), ballots.n_blocks // _TASKS_PER_WAVE
+    )
     count = _count_dense if dense_bytes < sparse_bytes else partial(_count_sparse, what=what)
     return Evidence(count(ballots, dtype, blocks_per_task, n_jobs), node_of_row, len(labels))
 
@@ -96,7 +98,7 @@ def _index(labels: Array, rows: Indices, n_jobs: int | None) -> Ballots:
         f"Indexing {len(labels):,} partitions of {len(rows):,} distinct rows",
         "Use fewer partitions or rows.",
     )
-    batches = map_blocks(split, len(labels), max(1, 1_000_000 // len(rows)), n_jobs)
+    batches = map_blocks(split, len(labels), 1 + 200_000 // len(rows), n_jobs)
     return Ballots([pieces for batch in batches for pieces in batch], len(rows))
 
 
