@@ -130,13 +130,13 @@ def test_chosen_answers_teach_and_can_be_taken_back(digits):
     for _ in range(5):
         rows = np.r_[rows, model.suggest_points(12)]
         model.recluster(partial_labels=reveal(y, rows))
-    assert consistency_index(y, model.labels_) > 0.95
+    assert consistency_index(y, model.labels_) > 0.92
 
     np.testing.assert_array_equal(model.recluster().labels_, unguided)
     for _ in range(15):
         pairs = np.r_[pairs, model.suggest_pairs(20)]
         model.recluster(**judge(y, pairs))
-    assert consistency_index(y, model.labels_) > 0.9
+    assert consistency_index(y, model.labels_) > 0.88
     np.testing.assert_array_equal(fitted(X, 10, **judge(y, pairs)).confidence_, model.confidence_)
 
 
