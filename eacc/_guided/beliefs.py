@@ -19,10 +19,11 @@ from eacc._guided.voting import Electorate
 SHARPNESS = 5.0  # the log-odds that a difference of 1 in the scores stands for
 SELF_DOUBT = 0.5  # our own log-odds are halved against an answer, as they err together
 HALF_SAY = 7.0  # the grounds at which the regression counts as much as the vote
-PAIR_WORTH = 0.7  # in labels
-MIXTURE_SAY = 0.25
+PAIR_WORTH = 0.7  # in labels: a pair touches two rows, but names the class of neither
+MIXTURE_SAY = 0.25  # enough to settle close calls; more does harm where classes are not convex
 N_MIXTURE_STEPS = 3  # more would drift away from the answers
-ANCHOR_RATE = 0.5  # anchors for each row of an untouched cluster, over answered rows for each row
+ANCHOR_RATE = 0.5  # anchors are only guesses, so they lie half as densely as the answered rows
+STRAY = 0.05  # the chance that a row is in a cluster for which it has no vote
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ def _spread(
     """The regression's scores for all rows, its targets for the answered, and its best view."""
     n_answered, width = len(answers.rows), votes.shape[1]
     # A pair needs the vote to say which clusters it is about. A label does not.
-    log_votes = np.log(votes[answers.rows] + 0.05 / width)
+    log_votes = np.log(votes[answers.rows] + STRAY / width)
     log_votes[answers.labelled] = 0
     targets = answers.infer(log_votes)
     anchors = _anchors(votes, graph.view, answers.rows, targets)

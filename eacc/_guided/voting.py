@@ -23,7 +23,7 @@ MISSHAPEN = 2.0  # against a mixture, for each factor of e by which it parts too
 TEMPER = 0.7  # answers are not independent tests of a clustering, so each counts as less than one
 MISFIT = 0.1  # the chance that a good clustering disagrees with an answer
 NEGLIGIBLE = 0.02  # of the winner's weight
-N_MIXTURE_STEPS = 10
+N_MIXTURE_STEPS = 10  # it starts from a good clustering, so it has little way to go
 
 
 @dataclass(frozen=True)
