@@ -109,7 +109,7 @@ def warn_if_y_is_partial(y: LabelsLike, constraints: Constraints) -> None:
     """Catch known labels passed as ``y``, which is ignored."""
     if y is None or constraints:
         return
-    if not {-1, "-1", "-1.0"}.isdisjoint(np.asarray(y).ravel().tolist()):
+    if not {"-1", "-1.0"}.isdisjoint(map(str, np.asarray(y, dtype=object).ravel())):
         warn(
             "y is ignored, but it holds -1 as if some labels were unknown. "
             "To use known labels, pass them as partial_labels=."

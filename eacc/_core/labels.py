@@ -9,7 +9,7 @@ from eacc._core.types import Array, Indices, LabelsLike
 
 # The texts are what NumPy makes of -1 and NaN in a list that also holds strings.
 _UNKNOWN_TEXT = ("", "-1", "-1.0", "nan")
-_UNKNOWN = frozenset([-1, None, *_UNKNOWN_TEXT, *(text.encode() for text in _UNKNOWN_TEXT)])
+_UNKNOWN = frozenset([-1, *_UNKNOWN_TEXT, *(text.encode() for text in _UNKNOWN_TEXT)])
 
 
 def factorize(labels: LabelsLike, name: str) -> tuple[Indices, list[Hashable]]:
@@ -40,7 +40,7 @@ def factorize(labels: LabelsLike, name: str) -> tuple[Indices, list[Hashable]]:
 
 def drop_unknown(codes: Indices, distinct: list[Hashable]) -> tuple[Indices, list[Hashable]]:
     """Renumber the result of `factorize`, with -1 for every way of writing "unknown"."""
-    known = [not _is_unknown(label) for label in distinct]
+    known = [not (is_missing(label) or label in _UNKNOWN) for label in distinct]
     return _keep(codes, known), [label for label, keep in zip(distinct, known, strict=True) if keep]
 
 
@@ -67,9 +67,9 @@ def first_rows(labels: Array) -> Indices:
     return rows[:-1]
 
 
-def _is_unknown(label: Hashable) -> bool:
+def is_missing(label: Hashable) -> bool:
     same = label == label  # NaN and NaT answer False, and pandas.NA answers NA
-    return not (isinstance(same, bool | np.bool_) and same) or label in _UNKNOWN
+    return label is None or not (isinstance(same, bool | np.bool_) and same)
 
 
 def _keep(codes: Indices, kept: list[bool]) -> Indices:

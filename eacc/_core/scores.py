@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from eacc._core.constraints import check_constraints
-from eacc._core.labels import factorize, read_clusters
+from eacc._core.labels import factorize, is_missing, read_clusters
 from eacc._core.sets import components
 from eacc._core.types import Indices, LabelsLike, Mask, PairsLike
 
@@ -28,7 +28,7 @@ def consistency_index(labels_true: LabelsLike, labels_pred: LabelsLike) -> float
     Parameters
     ----------
     labels_true : array-like of shape (n_samples,)
-        The true classes. Every distinct value is a class.
+        The true classes. Every distinct value is a class, -1 too, and none may be missing.
     labels_pred : array-like of shape (n_samples,)
         The clusters. Noise, a negative or missing label, matches nothing.
 
@@ -43,7 +43,9 @@ def consistency_index(labels_true: LabelsLike, labels_pred: LabelsLike) -> float
     >>> consistency_index(["a", "a", "b", "b"], [1, 1, 0, -1])
     0.75
     """
-    classes, _ = factorize(labels_true, "labels_true")
+    classes, names = factorize(labels_true, "labels_true")
+    if missing := [name for name in names if is_missing(name)]:
+        raise ValueError(f"labels_true holds {missing[0]}. Score only the rows of known class.")
     clusters = read_clusters(labels_pred, "labels_pred")
     if len(classes) != len(clusters) or len(classes) == 0:
         raise ValueError(

@@ -20,7 +20,9 @@ def test_consistency_index_of_very_many_clusters():
     assert consistency_index(rows // 2, rows[::-1]) == 0.5
 
 
-def test_consistency_index_needs_equal_lengths():
+def test_consistency_index_needs_a_class_for_each_row():
+    with pytest.raises(ValueError, match="holds nan"):
+        consistency_index([0, np.nan], [0, 1])
     with pytest.raises(ValueError, match="got 3 and 2"):
         consistency_index([0, 1, 2], [0, 1])
 

@@ -178,7 +178,8 @@ def test_a_refused_call_names_the_cause_and_changes_nothing(name):
 def test_known_labels_passed_as_y_get_a_warning(name):
     with pytest.warns(UserWarning, match="partial_labels"):
         labels = make(name).fit_predict(X, KNOWN)
-    np.testing.assert_array_equal(labels, make(name).fit_predict(X, Y))
+    for y in Y, [[0], [0, 1]] * 60, sparse.eye_array(len(X)):
+        np.testing.assert_array_equal(labels, make(name).fit_predict(X, y))
 
 
 @pytest.mark.parametrize("name", ["EAC", "GuidedEAC"])
