@@ -47,7 +47,3 @@ class NearestRows:
         doubtful = (scores <= (scores.min(axis=1) + rounding)[:, None]).sum(axis=1) > 1
         nearest[doubtful] = cdist(queries[doubtful], self._points, "sqeuclidean").argmin(axis=1)
         return nearest
-
-
-def nearest_rows(X_train: Floats, X_new: Floats, n_jobs: int | None) -> Indices:
-    return NearestRows(X_train).find(X_new, n_jobs)
