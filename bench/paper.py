@@ -43,6 +43,8 @@ def one_repeat(X: NDArray[np.float64], y: NDArray[np.intp], seed: int) -> NDArra
     with warnings.catch_warnings():
         # A hard linkage may end with more clusters than asked for. It is scored as it stands.
         warnings.filterwarnings("ignore", "A clustering with n_clusters")
+        # The rows asked about may all be of class 1, and -1 does mean unknown here.
+        warnings.filterwarnings("ignore", "partial_labels holds only")
         for i, j in np.ndindex(scores.shape):
             model.set_params(linkage=LINKAGES[i]).recluster(**constraints[j])
             scores[i, j] = 100 * consistency_index(y, model.labels_)
