@@ -6,6 +6,7 @@ from cnbc._index.balls import require_room
 
 cimport cython
 from libc.stdint cimport UINT64_MAX, int32_t, uint64_t
+from libc.string cimport memcpy
 
 from cnbc._graph cimport Graph
 from cnbc._sort cimport Entry, new_entries, sort_key
@@ -16,6 +17,9 @@ from eacc._core.signals cimport poll
 cdef extern from "isa.h" nogil:
     int lowest_bit(uint64_t bits)
 
+cdef enum:
+    FEW = 128  # edges that are not worth keeping out of the heap
+
 
 @cython.final
 cdef class Growth:
@@ -23,6 +27,9 @@ cdef class Growth:
 
     ``item_of`` gives each site's item in ``sets``, and ``constrained`` marks the sites that hold
     a constrained row.
+
+    Most long edges are beaten before their turn. So they wait outside the heap, beyond a horizon
+    that rises in steps, and are dropped in bulk. That keeps the heap small enough for the cache.
     """
 
     cdef Graph graph
@@ -32,12 +39,14 @@ cdef class Growth:
     cdef unsigned char[::1] is_open
     cdef uint64_t[::1] least  # key offered to each site without constraints, which takes its first
     cdef Entry[::1] queue     # a heap, while `_grow` runs
-    cdef Py_ssize_t size, work
+    cdef Entry[::1] far       # in no order, the edges whose keys reach the horizon
+    cdef uint64_t horizon
+    cdef Py_ssize_t size, n_far, work
 
     def __init__(self, Graph graph, ConstrainedSets sets, item_of, constrained):
         self.graph, self.sets, self.item_of = graph, sets, item_of
         self.constrained = constrained.view(np.uint8)
-        self.queue = new_entries(1024)
+        self.queue, self.far = new_entries(1024), new_entries(1024)
 
     def run(self, const Py_ssize_t[::1] sources, const Py_ssize_t[::1] seeds, open_sites):
         """Grow from all the sources at once, then from each seed that is still open in turn.
@@ -47,30 +56,46 @@ cdef class Growth:
         cdef Py_ssize_t i
         self.is_open = open_sites.astype(np.uint8)
         self.least = np.full(self.graph.n_sites, UINT64_MAX, dtype=np.uint64)
+        self.horizon = 0
         for i in range(sources.shape[0]):
             self._offer_edges(sources[i])
-        cdef Entry[::1] from_sources = self._take_offers()
+        while self.n_far:
+            self._grow_along(self._advance_horizon())
+        self.horizon = UINT64_MAX
         with nogil:
-            for i in range(from_sources.shape[0]):
-                self._grow(from_sources[i])
-                self._follow(from_sources[i])
-            self._grow(Entry(UINT64_MAX, 0, 0))
             for i in range(seeds.shape[0]):
                 if self.is_open[seeds[i]]:
                     self._place(seeds[i])
                     self._grow(Entry(UINT64_MAX, 0, 0))
         return open_sites & (self.is_open.base == 0)
 
-    cdef Entry[::1] _take_offers(self):
-        """Empty the queue into a sorted list of the edges that no other has beaten."""
-        cdef Entry[::1] edges = new_entries(self.size)
-        cdef Py_ssize_t i, n = 0
-        for i in range(self.size):
-            edges[n] = self.queue[i]
-            n += edges[n].key <= self.least[edges[n].second]
-        self.size = 0
-        self.graph.sort_edges(edges[:n])
-        return edges[:n]
+    cdef Entry[::1] _advance_horizon(self):
+        """Pass about a quarter of the far edges, and return in order those still of use."""
+        cdef Entry[::1] passed = new_entries(self.n_far)
+        cdef Entry *far = &self.far[0]
+        cdef Py_ssize_t i, n_passed = 0, n_far = 0
+        cdef bint useful
+        cdef Entry edge
+        sample = np.sort(self.far.base["key"][: self.n_far : 1 + self.n_far // 64])
+        self.horizon = sample[len(sample) // 4] + 1 if self.n_far > FEW else UINT64_MAX
+        for i in range(self.n_far):
+            edge = passed[n_passed] = far[n_far] = far[i]
+            useful = self.is_open[edge.second] & (edge.key <= self.least[edge.second])
+            n_passed += useful & (edge.key < self.horizon)
+            n_far += useful & (edge.key >= self.horizon)
+        self.n_far = n_far
+        self.graph.sort_edges(passed[:n_passed])
+        return passed[:n_passed]
+
+    cdef int _grow_along(self, Entry[::1] edges) except -1:
+        """Follow sorted edges, and those within the horizon that they lead to, each in its turn."""
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(edges.shape[0]):
+                self._grow(edges[i])
+                self._follow(edges[i])
+            self._grow(Entry(UINT64_MAX, 0, 0))
+        return 0
 
     cdef int _grow(self, Entry until) except -1 nogil:
         """Follow the queued edges, and those that they lead to, while they precede ``until``."""
@@ -97,14 +122,16 @@ cdef class Growth:
         return 0
 
     cdef int _offer_edges(self, Py_ssize_t site) except -1 nogil:
-        """Append to the queue the site's edges that may be followed."""
+        """Append the site's edges that may be followed to the queue, or to the far ones."""
         cdef const int32_t *near = self.graph.near(site)
         cdef Py_ssize_t i, start, size = self.graph.size(site)
         cdef uint64_t is_open
         if self.size + size >= self.queue.shape[0]:
             with gil:
-                require_room(4 * (self.size + size) * sizeof(Entry))
-                self.queue = np.resize(self.queue.base, 2 * (self.size + size))
+                self.queue = _enlarged(self.queue, size)
+        if self.n_far + size >= self.far.shape[0]:
+            with gil:
+                self.far = _enlarged(self.far, size)
         for start in range(0, size, 64):
             is_open = 0
             for i in reversed(range(start, min(start + 64, size))):
@@ -116,8 +143,10 @@ cdef class Growth:
         return poll(&self.work, 16 * size)
 
     cdef inline void _offer(self, Entry edge) noexcept nogil:
-        self.queue[self.size] = edge
-        self.size += edge.key <= self.least[edge.second]
+        cdef bint useful = edge.key <= self.least[edge.second]
+        self.queue[self.size] = self.far[self.n_far] = edge
+        self.size += useful & (edge.key < self.horizon)
+        self.n_far += useful & (edge.key >= self.horizon)
         if not self.constrained[edge.second]:
             self.least[edge.second] = min(self.least[edge.second], edge.key)
 
@@ -141,3 +170,11 @@ cdef class Growth:
             heap[hole] = heap[(hole - 1) // 2]
             hole = (hole - 1) // 2
         heap[hole] = edge
+
+
+cdef Entry[::1] _enlarged(Entry[::1] edges, Py_ssize_t n_more):
+    cdef Py_ssize_t room = 2 * (edges.shape[0] + n_more)
+    require_room(2 * room * sizeof(Entry))
+    cdef Entry[::1] larger = new_entries(room)
+    memcpy(&larger[0], &edges[0], edges.shape[0] * sizeof(Entry))
+    return larger

@@ -91,6 +91,17 @@ def test_cnbc_with_few_constraints_among_many_rows(decimals, k):
         assert CNBC(k, defer=defer).fit_predict(X, **constraints).tolist() == labels
 
 
+@pytest.mark.parametrize("decimals", [0, 1, 9])
+def test_growth_into_many_gaps_at_once(decimals):
+    rng = np.random.default_rng(decimals)
+    X = (10 * rng.normal(size=(700, 2))).round(decimals)
+    X = rng.permutation(np.unique(X, axis=0)) if decimals else X
+    density = oracle.Density.of_features(X, 12)
+    constraints = {"cannot_link": np.arange(50).reshape(-1, 2).tolist()}
+    labels, _ = oracle.cnbc(density, "neighborhood", **constraints)
+    assert CNBC(12, defer="neighborhood").fit_predict(X, **constraints).tolist() == labels
+
+
 @pytest.mark.filterwarnings("ignore:No row of the sparse matrix")
 @pytest.mark.parametrize("seed", range(60))
 def test_cnbc_on_distances(seed):
