@@ -16,9 +16,16 @@ from cnbc._weakness cimport list_edges
 from eacc._core.sets cimport ConstrainedSets, find_root
 from eacc._core.signals cimport poll
 
+
+cdef extern from "isa.h" nogil:
+    void prefetch(const void *address)
+
 # A ticket is the high bits of an edge's key above its position, and nearly always sorts as it does.
 cdef enum:
     POSITION_BITS = 36
+
+cdef enum:
+    AHEAD = 64  # edges outgrow the cache, so each pass prefetches this many steps on
 
 
 def join_deferred(Graph graph, ConstrainedSets sets, cluster_of, constrained):
@@ -75,6 +82,7 @@ cdef class _Contraction:
         cdef Py_ssize_t i, kept = 0
         cdef Entry edge
         for i in range(n):
+            prefetch(edges + i + AHEAD)
             edge = edges[kept] = edges[i]
             kept += root[edge.first] != root[edge.second]
         return kept
@@ -86,6 +94,7 @@ cdef class _Contraction:
         cdef uint64_t ticket
         cdef Py_ssize_t i, a, b
         for i in range(n):
+            prefetch(edges + i + AHEAD)
             a, b = root[edges[i].first], root[edges[i].second]
             ticket = edges[i].key >> POSITION_BITS << POSITION_BITS | i
             self._keep_earlier(&tickets[a], ticket, edges)
@@ -108,6 +117,7 @@ cdef class _Contraction:
         cdef Entry edge
         for i in range(self.n_free):
             own = free[i]
+            prefetch(edges + _position(self.ticket[free[min(i + AHEAD, self.n_free - 1)]]))
             if self.ticket[own] != UINT64_MAX:
                 edge = edges[_position(self.ticket[own])]
                 other = root[edge.first] ^ root[edge.second] ^ own

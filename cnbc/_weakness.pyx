@@ -13,10 +13,12 @@ from eacc._core.signals cimport poll
 
 cdef enum:
     ROW_BITS = 31  # a count of rows fits in these, which leaves one bit for a flag
+    AHEAD = 64     # edges between the one written and the one prefetched
 
 
 cdef extern from "isa.h" nogil:
     int lowest_bit(uint64_t bits)
+    void prefetch(const void *address)
 
 
 cdef Entry[::1] list_edges(Graph graph, clusters):
@@ -72,6 +74,7 @@ cdef class _Lister:
             wanted = self._select(site, near, start, min(start + 64, size))
             while wanted:
                 i = start + lowest_bit(wanted)
+                prefetch(edges + n + AHEAD)
                 edges[n] = self._weigh(site, near[i], self.lengths[i])
                 n, wanted = n + 1, wanted & (wanted - 1)
         for i in range(size):
@@ -87,6 +90,7 @@ cdef class _Lister:
         cdef Py_ssize_t i
         cdef double longest = 0
         for i in range(self.graph.size(site)):
+            prefetch(self.graph.near(near[i]))
             self.inside[near[i]] = self.graph.weights[near[i]]
             longest = max(longest, self.lengths[i])
         self.inside[site] |= <uint32_t>self.graph.has_features << ROW_BITS
