@@ -13,12 +13,9 @@ from libc.stdint cimport UINT64_MAX, int32_t, uint64_t
 from cnbc._graph cimport Graph
 from cnbc._sort cimport Entry
 from cnbc._weakness cimport list_edges
+from eacc._core.isa cimport prefetch
 from eacc._core.sets cimport ConstrainedSets, find_root
 from eacc._core.signals cimport poll
-
-
-cdef extern from "isa.h" nogil:
-    void prefetch(const void *address)
 
 # A ticket is the high bits of an edge's key above its position, and nearly always sorts as it does.
 cdef enum:

@@ -7,11 +7,8 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from cnbc._index.lengths cimport squared_distance
 from cnbc._sort cimport Entry, new_entries, sort_entries
+from eacc._core.isa cimport prefetch
 from eacc._core.signals cimport poll
-
-
-cdef extern from "isa.h" nogil:
-    void prefetch(const void *address)
 
 cdef enum:
     UNPLACED = -1

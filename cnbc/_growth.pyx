@@ -3,19 +3,16 @@
 import numpy as np
 
 from cnbc._index.balls import require_room
+from eacc._core.arrays import enlarged
 
 cimport cython
 from libc.stdint cimport UINT64_MAX, int32_t, uint64_t
-from libc.string cimport memcpy
 
 from cnbc._graph cimport Graph
 from cnbc._sort cimport Entry, new_entries, sort_key
+from eacc._core.isa cimport lowest_bit
 from eacc._core.sets cimport ConstrainedSets
 from eacc._core.signals cimport poll
-
-
-cdef extern from "isa.h" nogil:
-    int lowest_bit(uint64_t bits)
 
 cdef enum:
     FEW = 128  # edges that are not worth keeping out of the heap
@@ -128,10 +125,10 @@ cdef class Growth:
         cdef uint64_t is_open
         if self.size + size >= self.queue.shape[0]:
             with gil:
-                self.queue = _enlarged(self.queue, size)
+                self.queue = _with_room(self.queue, size)
         if self.n_far + size >= self.far.shape[0]:
             with gil:
-                self.far = _enlarged(self.far, size)
+                self.far = _with_room(self.far, size)
         for start in range(0, size, 64):
             is_open = 0
             for i in reversed(range(start, min(start + 64, size))):
@@ -172,9 +169,7 @@ cdef class Growth:
         heap[hole] = edge
 
 
-cdef Entry[::1] _enlarged(Entry[::1] edges, Py_ssize_t n_more):
+cdef Entry[::1] _with_room(Entry[::1] edges, Py_ssize_t n_more):
     cdef Py_ssize_t room = 2 * (edges.shape[0] + n_more)
     require_room(2 * room * sizeof(Entry))
-    cdef Entry[::1] larger = new_entries(room)
-    memcpy(&larger[0], &edges[0], edges.shape[0] * sizeof(Entry))
-    return larger
+    return enlarged(edges.base, room)

@@ -9,16 +9,12 @@ from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 from cnbc._graph cimport Graph
 from cnbc._sort cimport Entry, new_entries, sort_key
+from eacc._core.isa cimport lowest_bit, prefetch
 from eacc._core.signals cimport poll
 
 cdef enum:
     ROW_BITS = 31  # a count of rows fits in these, which leaves one bit for a flag
     AHEAD = 64     # edges between the one written and the one prefetched
-
-
-cdef extern from "isa.h" nogil:
-    int lowest_bit(uint64_t bits)
-    void prefetch(const void *address)
 
 
 cdef Entry[::1] list_edges(Graph graph, clusters):

@@ -14,6 +14,7 @@ from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 from cnbc._index.balls cimport Balls
 from cnbc._index.tree cimport LEAF, Node, Tree, is_leaf, left_child, right_child
+from eacc._core.isa cimport lowest_bit
 from eacc._core.signals cimport poll
 
 
@@ -45,7 +46,6 @@ cdef extern from * nogil:
         int isa, const float *chains, Py_ssize_t n_chains, Py_ssize_t length, float *limits
     )
     void mark_near(int isa, const float *keys, Py_ssize_t n, const float *limits, int32_t *marks)
-    int lowest_bit(uint64_t bits)
 
 cdef enum:
     # An insertion costs a chain's length, so a larger k deals the sites out to several chains.

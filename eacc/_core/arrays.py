@@ -1,8 +1,8 @@
-"""What scikit-learn's validation leaves to us."""
+"""What NumPy and scikit-learn's validation leave to us."""
 
 import numpy as np
 
-from eacc._core.types import DataLike
+from eacc._core.types import Array, DataLike
 
 
 def masked_as_nan(values: DataLike) -> DataLike:
@@ -10,3 +10,10 @@ def masked_as_nan(values: DataLike) -> DataLike:
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         return np.ma.filled(values.astype(np.float64), np.nan)
     return values
+
+
+def enlarged(array: Array, size: int) -> Array:
+    """A longer copy of a vector, whose new part is not yet written."""
+    result = np.empty(size, dtype=array.dtype)
+    result[: len(array)] = array
+    return result

@@ -11,8 +11,9 @@ from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
+from eacc._core.isa cimport lowest_bit
 from eacc._ensemble.mixing cimport mix
-from eacc._ensemble.scoring cimport LEAF, differing_rows, list_distinct, lowest_bit
+from eacc._ensemble.scoring cimport LEAF, differing_rows, list_distinct
 
 LEAF_SIZE = LEAF
 

@@ -16,7 +16,6 @@ cdef extern from "scoring.h" nogil:
         const void *row_halves
         const double *centre_halves
 
-    int lowest_bit(uint64_t bits)
     uint64_t differing_rows(int isa, const int32_t *a, const int32_t *b)
     int list_distinct(int isa, const int32_t *labels, int32_t *distinct)
     void tabulate(const Scorer *scorer, const int32_t *ids, Py_ssize_t count, void *table)

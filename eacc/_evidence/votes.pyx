@@ -7,14 +7,14 @@ with a single vector addition.
 
 import numpy as np
 
+from eacc._core.arrays import enlarged
+
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uintptr_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memset
 
-cdef extern from "isa.h" nogil:
-    int lowest_bit(uint32_t bits)
-    void prefetch(const void *address)
+from eacc._core.isa cimport lowest_bit, prefetch
 
 cdef enum:
     LANES = 32
@@ -235,12 +235,6 @@ cdef inline Py_ssize_t drop_zeros(
         columns[length], counts[length] = candidates[k], votes
         length += votes != 0
     return length
-
-
-cdef enlarged(array, Py_ssize_t size):
-    result = np.empty(size, dtype=array.dtype)
-    result[:len(array)] = array
-    return result
 
 
 def count_dense(

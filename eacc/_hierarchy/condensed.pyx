@@ -7,8 +7,9 @@ from eacc._core.cpu import instruction_set
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY
 
+from eacc._core.isa cimport prefetch
 from eacc._core.signals cimport poll
-from eacc._hierarchy.loops cimport prefetch, skip_ordinary
+from eacc._hierarchy.loops cimport skip_ordinary
 
 
 def survey(const double[::1] distances, Py_ssize_t n):

@@ -14,10 +14,11 @@ cimport cython
 from libc.math cimport INFINITY
 from libc.string cimport memmove
 
+from eacc._core.isa cimport prefetch
 from eacc._core.signals cimport poll
 from eacc._hierarchy.condensed cimport row_base
 from eacc._hierarchy.heap cimport Heap, Heaps, discard, put
-from eacc._hierarchy.loops cimport first_minimum, prefetch
+from eacc._hierarchy.loops cimport first_minimum
 from eacc._hierarchy.merges cimport Merges
 
 cdef enum:

@@ -20,4 +20,3 @@ cdef extern from * nogil:
         int isa, double *lengths, const double *steps, const int *hubs, Py_ssize_t n_hubs,
         const double *tile,
     )
-    void prefetch(const void *address)
