@@ -30,7 +30,7 @@ if not CHECKED and sys.platform != "win32":
 
 
 def extension(source: Path) -> Extension:
-    folders = [source.parent, Path("eacc/_core")]
+    folders = [source.parent, Path("eacc/_core/simd")]
     return Extension(
         ".".join(source.with_suffix("").parts),
         [str(source)],

@@ -16,7 +16,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
-from eacc._core import cpu
+from eacc._core.simd import cpu
 
 T = TypeVar("T")
 

@@ -2,7 +2,7 @@
 
 from cnbc._cnbc import CNBC
 from cnbc._nbc import NBC
-from eacc._core.groups import ConstraintConflict
+from eacc._core.constraints.groups import ConstraintConflict
 from eacc._core.scores import violations
 
 __all__ = ["CNBC", "NBC", "ConstraintConflict", "violations"]

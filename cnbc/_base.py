@@ -5,19 +5,19 @@ from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from cnbc._assignment import assign_noise
 from cnbc._distances import distance_sites, read_distances
 from cnbc._features import covering_rows, embed, feature_sites
 from cnbc._links import Links
+from cnbc._noise.assignment import assign_noise
 from cnbc._sites import Sites
 from eacc._core.arrays import masked_as_nan
 from eacc._core.estimator import Clusterer
-from eacc._core.labels import number_by_first_row
+from eacc._core.inputs.labels import number_by_first_row
 from eacc._core.notices import warn
+from eacc._core.sklearn_compat import Interval, StrOptions
 from eacc._core.types import DataLike, Indices
 
 

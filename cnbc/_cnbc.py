@@ -3,13 +3,13 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.utils._param_validation import StrOptions
 
 from cnbc._base import NeighborhoodClusterer
-from cnbc._deferral import defer_clusters, defer_neighborhoods
+from cnbc._deferral.modes import defer_clusters, defer_neighborhoods
 from cnbc._links import Links, make_links
-from eacc._core.constraints import Constraints, check_constraints
+from eacc._core.constraints.given import Constraints, check_constraints
 from eacc._core.estimator import warn_if_y_is_partial
+from eacc._core.sklearn_compat import StrOptions
 from eacc._core.types import DataLike, LabelsLike, PairsLike
 
 _DEFERRALS = {"cluster": defer_clusters, "neighborhood": defer_neighborhoods}

@@ -6,14 +6,14 @@ import numpy as np
 from scipy import sparse
 
 from cnbc._graph import Graph
-from cnbc._index.balls import Balls, require_room
-from cnbc._index.search import join_blocks
 from cnbc._magnitude import rescale
 from cnbc._sites import Sites
 from eacc._core.memory import require_memory
 from eacc._core.notices import warn
-from eacc._core.threads import map_blocks
+from eacc._core.parallel import map_blocks
 from eacc._core.types import Array, Floats
+from eacc._neighbors.balls import Balls, require_room
+from eacc._neighbors.search import join_blocks
 
 # The scaled d², offsets and columns of a CSR matrix. A dense matrix has no columns.
 Distances: TypeAlias = tuple[Floats, Array, Array]

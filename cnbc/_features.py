@@ -3,14 +3,14 @@
 import numpy as np
 
 from cnbc._graph import Graph
-from cnbc._index import find_balls
-from cnbc._index.balls import TOLERANCE
-from cnbc._index.tree import Tree, spatial_order
 from cnbc._magnitude import rescale
 from cnbc._sites import Sites
-from cnbc._sort import distinct_rows
 from eacc._core.memory import require_memory
+from eacc._core.structures.sort import distinct_rows
 from eacc._core.types import Floats, Indices
+from eacc._neighbors import find_balls
+from eacc._neighbors.balls import TOLERANCE
+from eacc._neighbors.tree import Tree, spatial_order
 
 
 def embed(X: Floats, metric: str) -> Floats:

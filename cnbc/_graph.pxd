@@ -2,8 +2,8 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 
-from cnbc._index.lengths cimport squared_distance, squared_distances
-from cnbc._sort cimport Entry
+from eacc._neighbors.lengths cimport squared_distance, squared_distances
+from eacc._core.structures.sort cimport Entry
 
 
 @cython.final

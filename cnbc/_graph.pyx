@@ -5,9 +5,9 @@ import numpy as np
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
-from cnbc._index.lengths cimport squared_distance
-from cnbc._sort cimport Entry, new_entries, sort_entries
-from eacc._core.isa cimport prefetch
+from eacc._neighbors.lengths cimport squared_distance
+from eacc._core.structures.sort cimport Entry, new_entries, sort_entries
+from eacc._core.simd.isa cimport prefetch
 from eacc._core.signals cimport poll
 
 cdef enum:

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eacc._core.constraints import Constraints
-from eacc._core.groups import ConstraintConflict, must_link_groups
-from eacc._core.sets import ConstrainedSets
+from eacc._core.constraints.given import Constraints
+from eacc._core.constraints.groups import ConstraintConflict, must_link_groups
+from eacc._core.constraints.sets import ConstrainedSets
 from eacc._core.types import Indices, Mask
 
 

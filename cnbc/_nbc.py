@@ -3,7 +3,7 @@
 from typing import Self
 
 from cnbc._base import NeighborhoodClusterer
-from eacc._core.constraints import check_constraints
+from eacc._core.constraints.given import check_constraints
 from eacc._core.estimator import warn_if_y_is_partial
 from eacc._core.types import DataLike, LabelsLike
 

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from cnbc._graph import Graph
-from cnbc._index.tree import Tree
-from cnbc._sort import stable_order
+from eacc._core.structures.sort import stable_order
 from eacc._core.types import Array, Floats, Indices
+from eacc._neighbors.tree import Tree
 
 
 @dataclass(frozen=True)

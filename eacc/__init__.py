@@ -1,7 +1,7 @@
 """Evidence accumulation clustering with must-links, cannot-links and partial labels."""
 
 from eacc._acquisition import sample_pairs, sample_points
-from eacc._core.groups import ConstraintConflict
+from eacc._core.constraints.groups import ConstraintConflict
 from eacc._core.scores import consistency_index, violations
 from eacc._eac import EAC
 from eacc._evidence import confidence

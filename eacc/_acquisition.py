@@ -5,10 +5,10 @@ from numbers import Integral
 
 import numpy as np
 from sklearn.utils import check_array, check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions, validate_params
 
 from eacc._core.arrays import masked_as_nan
 from eacc._core.memory import require_memory
+from eacc._core.sklearn_compat import Interval, StrOptions, validate_params
 from eacc._core.types import DataLike, Floats, Indices, Seed
 
 _validated = validate_params(

@@ -5,24 +5,24 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.sparse import csr_array
-from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from eacc._core.constraints import check_constraints
+from eacc._core.constraints.given import check_constraints
 from eacc._core.estimator import Clusterer, warn_if_too_many_classes, warn_if_y_is_partial
 from eacc._core.memory import require_memory
 from eacc._core.notices import warn
+from eacc._core.sklearn_compat import HasMethods, Interval, StrOptions
 from eacc._core.types import DataLike, Floats, Indices, LabelsLike, PairsLike, Seed
 from eacc._ensemble import Ensemble, clusterer_ensemble, kmeans_ensemble, table_ensemble
-from eacc._ensemble.leaves import distinct_rows
+from eacc._ensemble.kmeans.leaves import distinct_rows
 from eacc._evidence import Evidence, accumulate
 from eacc._hierarchy import Consensus, Rules, consensus, make_rules
 from eacc._hierarchy.consensus import COMPLETE_LINK_ADVICE
 from eacc._hierarchy.cutting import check_n_clusters, labels_after
-from eacc._hierarchy.dense import require_condensed
+from eacc._hierarchy.dense.stages import require_condensed
 from eacc._hierarchy.rules import METHOD, PENALTY
-from eacc._nearest import NearestRows
+from eacc._neighbors.nearest import NearestRows
 
 
 class EAC(Clusterer):

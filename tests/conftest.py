@@ -1,6 +1,6 @@
 import pytest
 
-from eacc._core import cpu
+from eacc._core.simd import cpu
 
 
 @pytest.fixture(params=cpu.SUPPORTED)

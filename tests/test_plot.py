@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.cluster import hierarchy
 
 from eacc import cut, linkage, plot
-from eacc._plot_style import BROKEN, INK, NOISE, PALETTE
+from eacc.plot._style import BROKEN, INK, NOISE, PALETTE
 
 X = np.array([[0, 0], [0, 1], [1, 0.1], [9, 9], [9, 7], [4, 4.5]])
 LABELS = [0, 0, 0, 1, 1, -1]

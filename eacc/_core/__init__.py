@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-if find_spec("eacc._core.cpu") is None:
+if find_spec("eacc._core.simd.cpu") is None:
     raise ImportError(
         f"The compiled kernels of eacc-cnbc are missing from {__path__[0]}. Python was probably "
         "started in a source checkout, which hides the installed package. Start it in another "

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from eacc._core.arrays import masked_as_nan
-from eacc._core.constraints import Constraints
+from eacc._core.constraints.given import Constraints
 from eacc._core.memory import require_memory
 from eacc._core.notices import warn
 from eacc._core.types import DataLike, Floats, LabelsLike

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-from eacc._core.constraints import check_constraints
-from eacc._core.labels import factorize, is_missing, read_clusters
-from eacc._core.sets import components
+from eacc._core.constraints.given import check_constraints
+from eacc._core.constraints.sets import components
+from eacc._core.inputs.labels import factorize, is_missing, read_clusters
 from eacc._core.types import Indices, LabelsLike, Mask, PairsLike
 
 

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import _safe_indexing
 
-from eacc._core.labels import factorize, read_clusters
+from eacc._core.inputs.labels import factorize, read_clusters
+from eacc._core.structures.equal_rows import number_distinct
 from eacc._core.types import Array, DataLike, LabelsLike
-from eacc._ensemble.distinct import number_distinct
 from eacc._ensemble.ensemble import Ensemble, empty_labels
 from eacc._ensemble.overlap import order_by_overlap
 

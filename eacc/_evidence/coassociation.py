@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from eacc._core.labels import first_rows, number_by_first_row
+from eacc._core.inputs.labels import first_rows, number_by_first_row
 from eacc._core.memory import require_memory
-from eacc._core.threads import map_blocks
+from eacc._core.parallel import map_blocks
 from eacc._core.types import Array, Floats, Indices
 from eacc._evidence.graph import Graph
 from eacc._evidence.margins import margins

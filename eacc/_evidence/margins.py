@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from eacc._core.labels import read_clusters
+from eacc._core.inputs.labels import read_clusters
 from eacc._core.types import DataLike, Floats, Indices, LabelsLike
 from eacc._evidence.graph import Graph
 from eacc._evidence.rivals import own_less_rival

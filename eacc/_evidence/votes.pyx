@@ -14,7 +14,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uintptr_
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memset
 
-from eacc._core.isa cimport lowest_bit, prefetch
+from eacc._core.simd.isa cimport lowest_bit, prefetch
 
 cdef enum:
     LANES = 32

@@ -5,23 +5,23 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.utils import check_random_state, check_scalar
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
-from eacc._core.constraints import Constraints, check_constraints
+from eacc._core.constraints.given import Constraints, check_constraints
 from eacc._core.estimator import Clusterer, warn_if_too_many_classes, warn_if_y_is_partial
-from eacc._core.pairs import read_pairs
+from eacc._core.inputs.pairs import read_pairs
+from eacc._core.sklearn_compat import Interval
 from eacc._core.types import DataLike, Indices, LabelsLike, PairsLike, Seed
-from eacc._guided.answers import Answers
-from eacc._guided.beliefs import Beliefs, form_beliefs, require_room
-from eacc._guided.decision import decide, scales_for_prediction
-from eacc._guided.neighbourhoods import build_neighbourhoods
-from eacc._guided.pairs import choose_pairs
-from eacc._guided.points import choose_points, read_rows
-from eacc._guided.views import make_views
-from eacc._guided.voting import Electorate
+from eacc._guided.model.answers import Answers
+from eacc._guided.model.beliefs import Beliefs, form_beliefs, require_room
+from eacc._guided.model.decision import decide, scales_for_prediction
+from eacc._guided.model.neighbourhoods import build_neighbourhoods
+from eacc._guided.model.views import make_views
+from eacc._guided.model.voting import Electorate
+from eacc._guided.questions.pairs import choose_pairs
+from eacc._guided.questions.points import choose_points, read_rows
 from eacc._hierarchy.cutting import check_n_clusters
-from eacc._nearest import NearestRows
+from eacc._neighbors.nearest import NearestRows
 
 _STORED = ("must_link", "must_weights", "cannot_link", "cannot_weights", "classes")
 _LASTING = ("views", "graphs", "electorate")  # the parts of the cache that no answer changes

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eacc._core.sets import ConstrainedSets
+from eacc._core.constraints.sets import ConstrainedSets
 from eacc._core.types import Indices
 from eacc._hierarchy.forest import Forest
 

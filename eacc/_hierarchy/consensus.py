@@ -7,13 +7,13 @@ import numpy as np
 from eacc._core.types import Floats, Indices
 from eacc._evidence import Evidence
 from eacc._evidence.shares import find_shares
-from eacc._hierarchy import sparse
-from eacc._hierarchy.dense import merge_allowed, merge_softly, require_condensed
-from eacc._hierarchy.densify import cluster_distances
+from eacc._hierarchy.dense.densify import cluster_distances
+from eacc._hierarchy.dense.shortcuts import propagate
+from eacc._hierarchy.dense.stages import merge_allowed, merge_softly, require_condensed
 from eacc._hierarchy.forest import Forest
 from eacc._hierarchy.rules import Rules
-from eacc._hierarchy.shortcuts import propagate
-from eacc._hierarchy.ties import break_ties, soft_barriers
+from eacc._hierarchy.sparse import stages as sparse
+from eacc._hierarchy.ties.stages import break_ties, soft_barriers
 
 COMPLETE_LINK_ADVICE = "Complete link needs it; linkage='average' and 'single' do not."
 

@@ -4,9 +4,9 @@ from numbers import Integral, Real
 
 import numpy as np
 from sklearn.utils import check_array
-from sklearn.utils._param_validation import Interval, validate_params
 
-from eacc._core.sets import components
+from eacc._core.constraints.sets import components
+from eacc._core.sklearn_compat import Interval, validate_params
 from eacc._core.types import DataLike, Floats, Indices
 
 

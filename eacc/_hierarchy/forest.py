@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from eacc._core.groups import Groups
-from eacc._core.labels import first_rows, number_by_first_row
-from eacc._core.sets import components
+from eacc._core.constraints.groups import Groups
+from eacc._core.constraints.sets import components
+from eacc._core.inputs.labels import first_rows, number_by_first_row
 from eacc._core.types import Floats, Indices
 from eacc._hierarchy.merges import linkage_matrix
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from numbers import Real
 
 import numpy as np
-from sklearn.utils._param_validation import Interval, StrOptions
 
-from eacc._core.constraints import Constraints, check_constraints
-from eacc._core.groups import Groups, must_link_groups
+from eacc._core.constraints.given import Constraints, check_constraints
+from eacc._core.constraints.groups import Groups, must_link_groups
+from eacc._core.sklearn_compat import Interval, StrOptions
 from eacc._hierarchy.barriers import Barriers
 
 METHOD = StrOptions({"average", "single", "complete"})

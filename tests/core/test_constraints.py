@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from scipy import sparse
 
-from eacc._core.constraints import check_constraints
+from eacc._core.constraints.given import check_constraints
 
 PAIRS = [(3, 1), (0, 2), (1, 3)]
 

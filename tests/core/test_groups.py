@@ -9,9 +9,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components, shortest_path
 
 from eacc import ConstraintConflict
-from eacc._core.constraints import check_constraints
-from eacc._core.groups import must_link_groups
-from eacc._core.sets import ConstrainedSets
+from eacc._core.constraints.given import check_constraints
+from eacc._core.constraints.groups import must_link_groups
+from eacc._core.constraints.sets import ConstrainedSets
 
 
 @pytest.mark.filterwarnings("ignore:This method never breaks")

@@ -11,7 +11,7 @@ from sklearn.cluster import KMeans
 from sklearn.model_selection import cross_val_score
 
 from eacc import EAC
-from eacc._ensemble import kmeans
+from eacc._ensemble.kmeans import partitions as kmeans
 
 X = np.random.default_rng(0).normal(size=(2000, 6))
 

@@ -9,11 +9,11 @@ import pytest
 
 from eacc._core import memory
 from eacc._ensemble import kmeans_ensemble
-from eacc._ensemble.boxes import BoxLloyd
 from eacc._ensemble.draws import default_k_range
-from eacc._ensemble.kmeans import _choose_kernel
-from eacc._ensemble.leaves import distinct_rows
-from eacc._ensemble.slack import SlackLloyd
+from eacc._ensemble.kmeans.boxes import BoxLloyd
+from eacc._ensemble.kmeans.leaves import distinct_rows
+from eacc._ensemble.kmeans.partitions import _choose_kernel
+from eacc._ensemble.kmeans.slack import SlackLloyd
 
 
 def gaussian(n, d):

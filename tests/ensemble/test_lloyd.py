@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from oracles.kmeans import lloyd, means, random_rows, squared_distances
 
-from eacc._ensemble.boxes import BoxLloyd
-from eacc._ensemble.leaves import distinct_rows, make_leaves
-from eacc._ensemble.slack import SlackLloyd
-from eacc._ensemble.splitting import tree_order
+from eacc._ensemble.kmeans.boxes import BoxLloyd
+from eacc._ensemble.kmeans.leaves import distinct_rows, make_leaves
+from eacc._ensemble.kmeans.slack import SlackLloyd
+from eacc._ensemble.kmeans.splitting import tree_order
 
 both_kernels = pytest.mark.parametrize("kernel", [BoxLloyd, SlackLloyd])
 

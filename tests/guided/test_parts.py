@@ -5,10 +5,10 @@ import pytest
 from oracles import guided as naive
 from scipy import sparse
 
-from eacc._core.constraints import check_constraints
-from eacc._guided import regression
-from eacc._guided.answers import ERROR, Answers
-from eacc._guided.merging import merge_cells
+from eacc._core.constraints.given import check_constraints
+from eacc._guided.model import regression
+from eacc._guided.model.answers import ERROR, Answers
+from eacc._guided.model.merging import merge_cells
 
 
 @pytest.mark.parametrize("even", [False, True])

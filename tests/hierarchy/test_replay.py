@@ -12,11 +12,12 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 from eacc import cut, linkage
-from eacc._core.constraints import check_constraints
+from eacc._core.constraints.given import check_constraints
 from eacc._evidence import accumulate
-from eacc._hierarchy import consensus, dense, make_rules
-from eacc._hierarchy.euclidean import euclidean_distances
-from eacc._hierarchy.shortcuts import propagate
+from eacc._hierarchy import consensus, make_rules
+from eacc._hierarchy.dense import stages as dense
+from eacc._hierarchy.dense.euclidean import euclidean_distances
+from eacc._hierarchy.dense.shortcuts import propagate
 
 SETTINGS = [
     ("average", 0.0),

@@ -1,0 +1,1 @@
+"""C-NBC's two ways to defer the rows that constraints may move."""

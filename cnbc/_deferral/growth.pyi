@@ -1,0 +1,12 @@
+from typing import final
+
+from cnbc._graph import Graph
+from eacc._core.constraints.sets import ConstrainedSets
+from eacc._core.types import Indices, Mask
+
+@final
+class Growth:
+    def __init__(
+        self, graph: Graph, sets: ConstrainedSets, item_of: Indices, constrained: Mask
+    ) -> None: ...
+    def run(self, sources: Indices, seeds: Indices, open_sites: Mask) -> Mask: ...

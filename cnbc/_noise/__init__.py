@@ -1,0 +1,1 @@
+"""Giving noise rows a cluster."""

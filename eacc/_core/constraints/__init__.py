@@ -1,0 +1,1 @@
+"""The constraints as given, their must-link groups, and the rule for merging."""

@@ -1,0 +1,93 @@
+"""The three constraint keywords, validated once."""
+
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass
+
+import numpy as np
+
+from eacc._core.inputs.labels import drop_unknown, factorize
+from eacc._core.inputs.pairs import read_pairs
+from eacc._core.notices import warn
+from eacc._core.types import Array, Floats, Indices, LabelsLike, PairsLike
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """Clean constraints. Pairs are distinct, sorted and have ``i < j``; labels stay labels."""
+
+    must_link: Indices
+    must_weights: Floats
+    cannot_link: Indices
+    cannot_weights: Floats
+    classes: Indices  # of each row, numbered in order of first row; -1 is unknown
+    class_names: list[Hashable]
+
+    def __bool__(self) -> bool:
+        return bool(len(self.must_link) or len(self.cannot_link) or self.class_names)
+
+    @property
+    def n_samples(self) -> int:
+        return len(self.classes)
+
+    def pulls(self) -> tuple[Indices, Floats]:
+        """The pairs, with the weight that each adds to what the labels imply.
+
+        Must-links pull with a positive weight and cannot-links with a negative one.
+        """
+        pairs = np.concatenate([self.must_link, self.cannot_link])
+        signs = np.repeat([1.0, -1.0], [len(self.must_link), len(self.cannot_link)])
+        weights = np.concatenate([self.must_weights, self.cannot_weights])
+        first, second = self.classes[pairs].T
+        implied = (first >= 0) & (second >= 0) & ((first == second) == (signs > 0))
+        weights -= implied
+        return pairs[weights > 0], (signs * weights)[weights > 0]
+
+    def cluster_classes(self, labels: Indices) -> Array:
+        """Each cluster's commonest class as the user wrote it, or None. The earlier wins a tie."""
+        result = np.full(labels.max(initial=-1) + 1, None, dtype=object)
+        rows = (self.classes >= 0) & (labels >= 0)
+        n_classes = max(len(self.class_names), 1)
+        cells, counts = np.unique(labels[rows] * n_classes + self.classes[rows], return_counts=True)
+        clusters, classes = np.divmod(cells[np.argsort(-counts, kind="stable")], n_classes)
+        clusters, commonest = np.unique(clusters, return_index=True)
+        result[clusters] = np.fromiter(self.class_names, dtype=object)[classes[commonest]]
+        return result
+
+
+def check_constraints(
+    n_samples: int,
+    must_link: PairsLike = None,
+    cannot_link: PairsLike = None,
+    partial_labels: LabelsLike = None,
+) -> Constraints:
+    """Validate the user's constraints. Contradictions pass: only hard methods refuse them."""
+    must, must_weights = read_pairs(must_link, n_samples, "must_link")
+    different = must[:, 0] != must[:, 1]
+    cannot, cannot_weights = read_pairs(cannot_link, n_samples, "cannot_link")
+    loops = cannot[cannot[:, 0] == cannot[:, 1]]
+    if len(loops):
+        raise ValueError(
+            f"cannot_link has the pair {tuple(loops[0].tolist())}, "
+            "but a row cannot be kept apart from itself."
+        )
+    classes, names = _read_partial_labels(partial_labels, n_samples)
+    return Constraints(
+        must[different], must_weights[different], cannot, cannot_weights, classes, names
+    )
+
+
+def _read_partial_labels(labels: LabelsLike, n_samples: int) -> tuple[Indices, list[Hashable]]:
+    if labels is None or (isinstance(labels, Collection) and len(labels) == 0):
+        return np.full(n_samples, -1, dtype=np.intp), []
+    codes, distinct = factorize(labels, "partial_labels")
+    if len(codes) != n_samples:
+        raise ValueError(
+            f"partial_labels has {len(codes)} entries, but there are {n_samples} rows. "
+            "Give one for each row, with -1 or None where the class is unknown."
+        )
+    if set(distinct) == {-1, 1}:
+        warn(
+            "partial_labels holds only -1 and 1, and -1 is read as unknown. "
+            "If these are two classes, write them as 0 and 1."
+        )
+    return drop_unknown(codes, distinct)

@@ -1,0 +1,104 @@
+"""Constraints as hard methods see them: must-link groups, checked for contradictions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eacc._core.constraints.chain import shortest_chain
+from eacc._core.constraints.given import Constraints
+from eacc._core.constraints.sets import components
+from eacc._core.inputs.labels import first_rows
+from eacc._core.notices import warn
+from eacc._core.types import Indices
+
+
+class ConstraintConflict(ValueError):
+    """Hard constraints contradict each other.
+
+    Attributes
+    ----------
+    chain : list of int
+        A shortest list of rows, each must-linked to the next, whose two ends are cannot-linked.
+        Equal classes in ``partial_labels`` count as a must-link, and different ones as a
+        cannot-link.
+
+    Examples
+    --------
+    >>> from eacc import ConstraintConflict
+    >>> ConstraintConflict([0, 1, 2]).chain
+    [0, 1, 2]
+    """
+
+    __module__ = "eacc"
+
+    def __init__(self, chain: list[int]) -> None:
+        super().__init__(chain)
+        self.chain = chain
+
+    def __str__(self) -> str:
+        rows = [str(row) for row in self.chain]
+        shown = rows if len(rows) <= 40 else [*rows[:20], "...", *rows[-20:]]
+        return (
+            f"The constraints contradict each other. In the chain of rows {', '.join(shown)}, each "
+            "is tied to the next by a must-link or a shared class, but a cannot-link or different "
+            f"classes keep {rows[0]} and {rows[-1]} apart. Take one of these answers back, or use "
+            "a soft method: average link with a finite penalty, or GuidedEAC."
+        )
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Rows joined by must-links and equal classes. A row with neither is a group of one."""
+
+    of_row: Indices  # numbered in order of first row
+    classes: Indices  # of each group, or -1; no two groups share one
+    cannot_link: Indices  # pairs of groups, possibly repeated
+
+
+def must_link_groups(constraints: Constraints) -> Groups:
+    """Close the must-links, or raise `ConstraintConflict`. Warns that weights are ignored."""
+    classes = constraints.classes
+    labelled = np.flatnonzero(classes >= 0)
+    to_first_of_class = np.column_stack([labelled, first_rows(classes)[classes[labelled]]])
+    of_row = components(len(classes), np.concatenate([constraints.must_link, to_first_of_class]))
+
+    group_classes = np.full(of_row.max() + 1, -1, dtype=np.intp)
+    group_classes[of_row[labelled]] = classes[labelled]
+    cannot_link = of_row[constraints.cannot_link]
+    broken = np.zeros(len(group_classes), dtype=bool)
+    broken[cannot_link[cannot_link[:, 0] == cannot_link[:, 1], 0]] = True
+    broken[of_row[labelled][group_classes[of_row[labelled]] != classes[labelled]]] = True
+    if broken.any():
+        raise ConstraintConflict(_conflict_chain(constraints, of_row, broken))
+
+    label_weight = [1.0] if len(labelled) > 1 else []
+    weights = np.concatenate([constraints.must_weights, constraints.cannot_weights, label_weight])
+    if len(weights) and weights.min() != weights.max():
+        warn("This method never breaks a constraint, so it ignores their unequal weights.")
+    return Groups(of_row, group_classes, cannot_link)
+
+
+def _conflict_chain(constraints: Constraints, of_row: Indices, broken: np.ndarray) -> list[int]:
+    """Search the broken groups. A row in no explicit pair is never on a shortest chain."""
+    must, cannot = (
+        pairs[(of_row[pairs[:, 0]] == of_row[pairs[:, 1]]) & broken[of_row[pairs[:, 0]]]]
+        for pairs in (constraints.must_link, constraints.cannot_link)
+    )
+    rows = np.union1d(must, cannot)
+    classes = constraints.classes[rows]
+    labelled = np.flatnonzero(classes >= 0)
+    must, cannot = np.searchsorted(rows, must), np.searchsorted(rows, cannot)
+    size = max(len(rows), len(constraints.class_names))
+    chain = shortest_chain(
+        classes,
+        *_lists(size, np.concatenate([must, must[:, ::-1]])),
+        *_lists(size, cannot),
+        *_lists(size, np.column_stack([classes[labelled], labelled])),
+    )
+    return rows[chain].tolist()
+
+
+def _lists(size: int, entries: Indices) -> tuple[Indices, Indices]:
+    """Offsets and contents of the lists that ``(owner, member)`` entries make."""
+    owners, members = entries[np.argsort(entries[:, 0], kind="stable")].T
+    return np.searchsorted(owners, np.arange(size + 1)), members

@@ -1,0 +1,1 @@
+"""Features, distances, labels and pairs, each read in one place."""

@@ -1,0 +1,1 @@
+"""Vector types, and the choice of instruction set at run time."""

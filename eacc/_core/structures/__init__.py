@@ -1,0 +1,1 @@
+"""Heap, selection, sorting, union-find and equal rows: one of each."""

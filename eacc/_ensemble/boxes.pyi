@@ -1,6 +1,0 @@
-from typing import final
-
-from eacc._ensemble.lloyd import Lloyd
-
-@final
-class BoxLloyd(Lloyd): ...

@@ -1,0 +1,1 @@
+"""Lloyd's k-means, for many partitions of the same rows."""

@@ -1,0 +1,81 @@
+"""The rows as the k-means kernels read them: distinct, in tree order, and cut into leaves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eacc._core.inputs.labels import first_rows
+from eacc._core.inputs.scaling import to_unit_box
+from eacc._core.structures.equal_rows import number_distinct
+from eacc._core.types import Array, Floats, Indices
+from eacc._ensemble.kmeans.lloyd import LEAF_SIZE
+from eacc._ensemble.kmeans.splitting import tree_order
+
+# In double precision the rows are scaled up by this, so that beside an outlier 1e290 times
+# further out than the rest, no square overflows or vanishes.
+_HEADROOM = 2.0**490
+
+
+@dataclass(frozen=True)
+class Leaves:
+    """What all the partitions share. Copies of the last row fill the last leaf."""
+
+    tiles: Array  # (n_leaves, n_features, LEAF_SIZE), in the precision that distances need
+    masses: Floats  # of each distinct row: its features times its count, then its count
+    places: Array  # int32: where each of the user's rows is among the distinct ones
+    expand: bool  # whether |x|² - 2 x·c + |c|² is precise enough for a squared distance
+
+
+def distinct_rows(X: Floats) -> tuple[Floats, Indices]:
+    """The distinct rows, centred and scaled, and which of them each row is."""
+    rows = to_unit_box(X)
+    rows *= _HEADROOM
+    rows += 0.0  # -0.0 becomes 0.0
+    numbers = number_distinct(rows.view(np.uint64))
+    return rows if numbers[-1] == len(X) - 1 else rows[first_rows(numbers)], numbers
+
+
+def make_leaves(rows: Floats, numbers: Indices, max_k: int, oblique: bool) -> Leaves:
+    """Lay out the result of `distinct_rows`, for partitions of up to ``max_k`` clusters."""
+    n_rows, n_features = rows.shape
+    order = tree_order(rows, oblique)
+    rank = np.empty(n_rows, dtype=np.int32)
+    rank[order] = np.arange(n_rows)
+    rows = rows[np.pad(order, (0, -n_rows % LEAF_SIZE), mode="edge")]
+
+    resolution = _resolution(rows[:n_rows], run=min(max(n_rows // max_k, 2), LEAF_SIZE))
+    single = resolution > 2.0**-14
+    if single:
+        rows /= _HEADROOM
+    tiles = rows.reshape(-1, LEAF_SIZE, n_features).transpose(0, 2, 1)
+    masses = np.empty((n_rows, n_features + 1))
+    masses[:, -1] = np.bincount(numbers)[order]
+    np.multiply(rows[:n_rows], masses[:, -1:], out=masses[:, :-1])
+    return Leaves(
+        tiles=_aligned_copy(tiles, np.float32 if single else np.float64),
+        masses=masses,
+        places=rank[numbers],
+        expand=resolution > (2.0**-5 if single else 2.0**-20),
+    )
+
+
+def _resolution(rows: Floats, run: int) -> float:
+    """The least ratio of a cluster's width to its distance from the origin.
+
+    Runs of consecutive rows stand in for the clusters. A run counts as no nearer than 2⁻³⁰ of the
+    whole range, since much smaller widths vanish when they are squared in single precision.
+    """
+    runs = rows[: len(rows) // run * run].reshape(-1, run, rows.shape[1])
+    low, high = runs.min(axis=1), runs.max(axis=1)
+    widths = np.linalg.norm(high - low, axis=1)
+    distances = np.maximum(np.linalg.norm(high + low, axis=1) / 2, _HEADROOM * 2.0**-30)
+    return float(np.min(widths / distances, initial=1.0))
+
+
+def _aligned_copy(array: Array, dtype: type) -> Array:
+    """A C-ordered copy that starts on a cache line, so that no vector straddles two."""
+    buffer: Array = np.empty(array.size + 16, dtype=dtype)
+    start = -buffer.ctypes.data % 64 // buffer.itemsize
+    copy = buffer[start : start + array.size].reshape(array.shape)
+    copy[...] = array
+    return copy

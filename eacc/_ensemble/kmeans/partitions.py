@@ -1,0 +1,105 @@
+"""The paper's ensemble: Lloyd's k-means from random rows, with a random number of clusters."""
+
+import threading
+from typing import Any
+
+import numpy as np
+
+from eacc._core.memory import require_memory
+from eacc._core.parallel import count_threads
+from eacc._core.types import Array, Floats, Indices, Seed
+from eacc._ensemble.draws import check_k_range, default_k_range, draw_partitions
+from eacc._ensemble.ensemble import Ensemble, empty_labels
+from eacc._ensemble.jobs import dask_client, progress_bar, run_on_threads, run_on_workers
+from eacc._ensemble.kmeans.boxes import BoxLloyd
+from eacc._ensemble.kmeans.leaves import Leaves, distinct_rows, make_leaves
+from eacc._ensemble.kmeans.lloyd import Lloyd
+from eacc._ensemble.kmeans.slack import SlackLloyd
+
+_MANY_ROWS = 16_000  # with fewer, boxes hardly ever pay beyond three features
+_FEW_NEAR = 0.09  # where the two kernels were measured to break even
+
+
+def kmeans_ensemble(
+    X: Floats,
+    n_partitions: int,
+    k_range: Any,
+    *,
+    n_jobs: int | None,
+    random_state: Seed,
+    verbose: bool,
+) -> Ensemble:
+    """Run k-means ``n_partitions`` times. Identical rows always share a cluster."""
+    if k_range is not None:
+        k_range = check_k_range(k_range, len(X))
+    labels = empty_labels(n_partitions, len(X), scratch=4 * X.nbytes + 64 * len(X))
+    rows, numbers = distinct_rows(X)
+    seeds, ks = draw_partitions(
+        n_partitions, k_range or default_k_range(len(X), len(rows)), random_state
+    )
+    ks = np.minimum(ks, len(rows))
+    max_k = int(ks.max())
+    kernel, leaves = _choose_kernel(rows, numbers, max_k)
+    del rows, numbers
+
+    with progress_bar(n_partitions, verbose) as bar:
+        if dask_client():
+            tasks = [(kernel, seed, k) for seed, k in zip(seeds, ks, strict=True)]
+            for p, found in enumerate(run_on_workers(_one_partition, leaves, tasks, n_jobs)):
+                labels[p] = found[leaves.places]
+                bar.update()
+        else:
+            n_threads = min(count_threads(n_jobs), n_partitions)
+            _require_workspaces(kernel, leaves, max_k, n_threads, beside=labels.nbytes)
+            waiting = iter(range(n_partitions))
+
+            def work(stop: threading.Event) -> None:
+                lloyd = kernel(leaves, max_k, stop)
+                for p in waiting:
+                    lloyd.run(seeds[p], ks[p])
+                    lloyd.write_labels(labels[p])
+                    bar.update()
+
+            run_on_threads(work, n_threads)
+    return Ensemble(labels, np.argsort(leaves.places, kind="stable"))
+
+
+def _choose_kernel(rows: Floats, numbers: Indices, max_k: int) -> tuple[type[Lloyd], Leaves]:
+    """Boxes where they rule out nearly all the centres: in few dimensions, or with many rows."""
+    varying = rows.any(axis=0)  # they are centred
+    if varying.any() and not varying.all():
+        rows = rows.compress(varying, axis=1)
+    few_features = rows.shape[1] <= 3
+    if few_features or len(rows) > _MANY_ROWS:
+        leaves = make_leaves(rows, numbers, max_k, oblique=False)
+        if few_features or _share_near_boxes(leaves.tiles) < _FEW_NEAR:
+            return BoxLloyd, leaves
+        del leaves
+    return SlackLloyd, make_leaves(rows, numbers, max_k, oblique=True)
+
+
+def _share_near_boxes(tiles: Array) -> float:
+    """The share of the rows within half a diagonal of a leaf's box, from samples of both."""
+    points = tiles[:: 1 + len(tiles) // 2048, :, 0]
+    shares = []
+    for tile in tiles[:: 1 + len(tiles) // 64]:
+        low, high = tile.min(axis=1), tile.max(axis=1)
+        outside = np.linalg.norm(points - points.clip(low, high), axis=1)
+        shares.append(np.mean(outside <= np.linalg.norm(high - low) / 2))
+    return float(np.mean(shares))
+
+
+def _require_workspaces(
+    kernel: type[Lloyd], leaves: Leaves, max_k: int, n_threads: int, beside: int = 0
+) -> None:
+    require_memory(
+        beside + n_threads * kernel.workspace_bytes(leaves, max_k),
+        f"k-means with {max_k:,} centres on {n_threads} thread(s)",
+        "Use fewer threads, a lower k_range, fewer features or a sample of the rows.",
+    )
+
+
+def _one_partition(leaves: Leaves, kernel: type[Lloyd], seed: int, k: int) -> Array:
+    """The labels of the distinct rows."""
+    _require_workspaces(kernel, leaves, k, n_threads=1)
+    return kernel(leaves, k, threading.Event()).run(seed, k)

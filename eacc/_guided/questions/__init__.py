@@ -1,0 +1,1 @@
+"""Which rows and pairs to ask about."""

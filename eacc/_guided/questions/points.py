@@ -1,0 +1,81 @@
+"""Which rows to ask about: those that stand for many doubtful rows far from any known one."""
+
+import heapq
+from numbers import Real
+
+import numpy as np
+
+from eacc._core.types import DataLike, Indices
+from eacc._guided.model.arithmetic import Table, margins, sample, squared_distances
+from eacc._guided.model.beliefs import Beliefs
+
+N_CANDIDATES = 1000  # for a round of usual size; large rounds get up to MOST_CANDIDATES
+MOST_CANDIDATES = 4000
+N_WITNESSES = 4000
+MOST_KNOWN = 40_000  # past this, a sample of the known rows covers the witnesses as well
+LEAST_DOUBT = 0.1  # even a sure row may be wrong, so no region is ignored for good
+_ENTRIES_PER_BLOCK = 1_000_000
+
+
+def read_rows(rows: DataLike, n_samples: int) -> Indices:
+    """Validate the positions of the rows to skip."""
+    listed = [] if rows is None else list(rows) if np.iterable(rows) else [rows]
+    for row in listed:
+        is_number = isinstance(row, Real) and not isinstance(row, bool)
+        if not (is_number and 0 <= row < n_samples and row == int(row)):
+            raise ValueError(
+                f"skip has the entry {row!r}, but must hold row positions, whole numbers from 0 "
+                f"to {n_samples - 1}. For a mask, pass np.flatnonzero(mask)."
+            )
+    return np.array(listed, dtype=np.intp)
+
+
+def choose_points(beliefs: Beliefs, count: int, allowed: Indices, known: Indices) -> Indices:
+    """The best ``count`` of the ``allowed`` rows, best first.
+
+    This is greedy facility location: each choice most shortens the distance from a sample of
+    witnesses to their nearest known row, weighted by the doubt about each witness.
+    """
+    count = min(count, len(allowed))
+    if count == 0:
+        return allowed[:0]
+    view, shares = beliefs.view, beliefs.shares
+    doubt = 1 + LEAST_DOUBT - margins(shares, shares.argmax(axis=1))
+    # Each round draws afresh. The weighted shuffle puts doubtful rows first more often.
+    rng = np.random.default_rng(len(known))
+    shuffled = allowed[np.argsort(rng.exponential(size=len(allowed)) / doubt[allowed])]
+    candidates = shuffled[: np.clip(4 * count, N_CANDIDATES, MOST_CANDIDATES)]
+    witnesses = sample(N_WITNESSES, len(view), seed=len(known))
+
+    distances = np.sqrt(squared_distances(view[candidates], view[witnesses]))
+    if len(known):
+        nearest = _distance_to_nearest(view[witnesses], view[known[sample(MOST_KNOWN, len(known))]])
+    else:
+        nearest = distances.max(axis=0)
+    chosen = _cover(distances, nearest, doubt[witnesses], count)
+    return np.concatenate([candidates[chosen], shuffled[len(candidates) : count]])
+
+
+def _distance_to_nearest(points: Table, known: Table) -> Table:
+    blocks = np.array_split(points, 1 + len(points) * len(known) // _ENTRIES_PER_BLOCK)
+    return np.sqrt(np.concatenate([squared_distances(part, known).min(axis=1) for part in blocks]))
+
+
+def _cover(distances: Table, nearest: Table, weights: Table, count: int) -> list[int]:
+    """Gains only shrink as rows are chosen, so a stale gain is recomputed only when it leads."""
+
+    def gain(i: int) -> float:
+        return float(np.maximum(nearest - distances[i], 0) @ weights)
+
+    queue = [(-gain(i), i) for i in range(len(distances))]
+    heapq.heapify(queue)
+    chosen: list[int] = []
+    while queue and len(chosen) < count:
+        _, i = heapq.heappop(queue)
+        fresh = (-gain(i), i)
+        if queue and queue[0] < fresh:
+            heapq.heappush(queue, fresh)
+        else:
+            chosen.append(i)
+            nearest = np.minimum(nearest, distances[i])
+    return chosen

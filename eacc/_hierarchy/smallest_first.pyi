@@ -1,4 +1,0 @@
-from eacc._core.sets import ConstrainedSets
-from eacc._core.types import Indices
-
-def join_smallest_first(sets: ConstrainedSets, cluster_sizes: Indices) -> Indices: ...

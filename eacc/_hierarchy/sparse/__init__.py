@@ -1,0 +1,1 @@
+"""Linkages on a sparse graph."""

@@ -1,0 +1,7 @@
+from eacc._core.types import Floats, Indices
+from eacc._hierarchy.sparse.adjacency import Adjacency
+from eacc._hierarchy.sparse.label_term import LabelTerm
+
+def average_link(
+    adjacency: Adjacency, labels: LabelTerm, floor: float
+) -> tuple[Indices, Floats]: ...

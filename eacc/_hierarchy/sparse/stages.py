@@ -1,0 +1,121 @@
+"""Average and single link on a sparse graph, exactly: an absent entry is a similarity of 0."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from eacc._core.constraints.given import Constraints
+from eacc._core.types import Floats, Indices
+from eacc._evidence.graph import Graph
+from eacc._evidence.shares import find_shares
+from eacc._hierarchy.barriers import Barriers
+from eacc._hierarchy.forest import Forest
+from eacc._hierarchy.sparse.adjacency import Adjacency
+from eacc._hierarchy.sparse.average import average_link
+from eacc._hierarchy.sparse.label_term import LabelTerm
+from eacc._hierarchy.sparse.single import single_link
+
+
+@dataclass(frozen=True)
+class Similarity:
+    """Similarities between rows. The distance that one stands for is ``(ceiling - s) / scale``."""
+
+    graph: Graph
+    node_of_row: Indices
+    ceiling: float
+    scale: float
+
+    def distance(self, similarities: Floats | float) -> Floats:
+        return np.subtract(self.ceiling, similarities, dtype=np.float64) / self.scale
+
+
+@dataclass(frozen=True)
+class Leftovers:
+    """Adjacent clusters that soft average link left apart: a row of each, and their sum."""
+
+    pairs: Indices
+    sums: Floats
+
+
+def single(forest: Forest, similarity: Similarity, barriers: Barriers, floor: float = 0) -> None:
+    """Make the allowed merges whose highest similarity is above the floor."""
+    if barriers.separate_all(forest):
+        return
+    shares = find_shares(similarity.node_of_row, forest.cluster_of_row)
+    pairs, values = single_link(similarity.graph, shares, barriers.sets(forest), floor)
+    forest.merge(pairs, similarity.distance(values))
+
+
+def hard_average(
+    forest: Forest, similarity: Similarity, barriers: Barriers, height: float | None = None
+) -> None:
+    """Make the allowed merges of positive mean similarity, all at ``height`` if that is given."""
+    if barriers.separate_all(forest):
+        return
+    apart = barriers.pairs_in(forest)
+    adjacency = _adjacency(forest, similarity, apart, np.full(len(apart), -np.inf))
+    histograms = _histograms(forest, barriers.classes)
+    labels = LabelTerm(adjacency, histograms, histograms.sum(axis=1), np.inf)
+    pairs, means = average_link(adjacency, labels, 0)
+    order = np.argsort(-means, kind="stable")
+    forest.merge(pairs[order], similarity.distance(means[order]) if height is None else height)
+
+
+def soft_average(
+    forest: Forest, similarity: Similarity, constraints: Constraints, penalty: float
+) -> Leftovers:
+    """Make the merges of Equation 3 whose mean similarity is positive."""
+    penalty *= similarity.scale
+    pairs, pulls = constraints.pulls()
+    adjacency = _adjacency(forest, similarity, forest.cluster_of_row[pairs], penalty * pulls)
+    histograms = _histograms(forest, constraints.classes)
+    labels = LabelTerm(adjacency, histograms, histograms.sum(axis=1), penalty)
+    merges, means = average_link(adjacency, labels, 0)
+    adjacent, sums = adjacency.remaining() if constraints else (pairs, pulls)
+    leftovers = Leftovers(forest.leaders[adjacent], sums)
+    forest.merge(merges, similarity.distance(means))
+    return leftovers
+
+
+def finish_soft_average(
+    forest: Forest, similarity: Similarity, classes: Indices, leftovers: Leftovers, penalty: float
+) -> None:
+    """Merge the last clusters, all of which repel each other.
+
+    Shared classes become explicit sums. What then remains of the label term depends only on the
+    numbers of labelled rows, so even very many classes need no dense matrix.
+    """
+    n_clusters = forest.n_clusters
+    penalty *= similarity.scale
+    histograms = _histograms(forest, classes)
+    shared = sparse.triu(histograms @ histograms.T, k=1, format="coo")
+    pairs = np.concatenate([forest.cluster_of_row[leftovers.pairs], np.transpose(shared.coords)])
+    sums = np.concatenate([leftovers.sums, 2 * penalty * shared.data])
+    nothing = Graph.of(sparse.csr_array((1, 1)))
+    shares = find_shares(np.zeros_like(classes), forest.cluster_of_row)
+    adjacency = Adjacency(nothing, shares, _symmetric(n_clusters, pairs, sums))
+    no_classes = sparse.csr_array((n_clusters, 0))
+    labels = LabelTerm(adjacency, no_classes, histograms.sum(axis=1), penalty)
+    merges, means = average_link(adjacency, labels, -np.inf)
+    forest.merge(merges, similarity.distance(np.minimum(means, 0)))
+
+
+def _adjacency(forest: Forest, similarity: Similarity, pairs: Indices, sums: Floats) -> Adjacency:
+    shares = find_shares(similarity.node_of_row, forest.cluster_of_row)
+    return Adjacency(similarity.graph, shares, _symmetric(forest.n_clusters, pairs, sums))
+
+
+def _symmetric(size: int, pairs: Indices, sums: Floats) -> Graph:
+    """Both directions of each pair, with repeats added up."""
+    ends = np.concatenate([pairs, pairs[:, ::-1]])
+    return Graph.of(sparse.csr_array((np.tile(sums, 2), tuple(ends.T)), shape=(size, size)))
+
+
+def _histograms(forest: Forest, classes: Indices) -> sparse.csr_array:
+    """Rows of each class in each cluster."""
+    rows = np.flatnonzero(classes >= 0)
+    return sparse.csr_array(
+        (np.ones(len(rows)), (forest.cluster_of_row[rows], classes[rows])),
+        shape=(forest.n_clusters, max(classes.max() + 1, 1)),
+    )

@@ -1,7 +1,0 @@
-from eacc._core.types import Floats, Indices
-from eacc._hierarchy.adjacency import Adjacency
-from eacc._hierarchy.label_term import LabelTerm
-
-def average_link(
-    adjacency: Adjacency, labels: LabelTerm, floor: float
-) -> tuple[Indices, Floats]: ...

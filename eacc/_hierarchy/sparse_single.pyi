@@ -1,8 +1,0 @@
-from eacc._core.sets import ConstrainedSets
-from eacc._core.types import Floats, Indices
-from eacc._evidence.graph import Graph
-from eacc._evidence.shares import Shares
-
-def single_link(
-    graph: Graph, shares: Shares, sets: ConstrainedSets, floor: float
-) -> tuple[Indices, Floats]: ...

@@ -1,0 +1,1 @@
+"""Merges for which there is no evidence."""

@@ -1,0 +1,44 @@
+"""What the plots share, so that a cluster has one colour and one name in all of them."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps, pyplot
+from matplotlib.axes import Axes
+
+from eacc._core.inputs.labels import factorize, first_rows, read_clusters
+from eacc._core.types import Indices, LabelsLike
+
+# Red is kept for what is broken, and grey for noise.
+PALETTE = colormaps["tab20"]([0, 2, 4, 8, 18, 10, 12, 16, 1, 3, 5, 9, 19, 11, 13, 17])
+BROKEN = "#d62728"
+NOISE = "#b8b8b8"
+INK = "#303030"
+
+# Text properties under which a user's "$x^$" is not read as mathematics.
+AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+
+def given_or_new(ax: Axes | None) -> Axes:
+    """Call this after validating, so that bad input leaves no empty figure behind."""
+    if ax is None:
+        return pyplot.subplots(layout="constrained")[1]
+    if not isinstance(ax, Axes):
+        raise TypeError(f"ax must be one Matplotlib Axes, or None; got {type(ax).__name__}.")
+    return ax
+
+
+def named_clusters(labels: LabelsLike, n_rows: int) -> tuple[Indices, list[Hashable]]:
+    """The cluster of each row, with -1 for noise, and each cluster's label as it was written."""
+    codes, distinct = factorize(labels, "labels")
+    if len(codes) != n_rows:
+        raise ValueError(f"labels has {len(codes)} entries, but there are {n_rows} rows.")
+    clusters = read_clusters(distinct, "labels")[codes]
+    return clusters, [distinct[code] for code in codes[first_rows(clusters)]]
+
+
+def largest(clusters: Indices, count: int) -> Indices:
+    """The ``count`` largest clusters, in their own order."""
+    sizes = np.bincount(clusters + 1)[1:]
+    return np.sort(np.argsort(-sizes, kind="stable")[:count])
