@@ -5,13 +5,13 @@ import importlib
 import os
 from pathlib import Path
 
-NAMES = ["speed", "paper", "nbc", "accuracy", "scale"]
+NAMES = "speed paper nbc embeddings accuracy ablation auto constraints bounds faults scale".split()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name", choices=NAMES)
-    parser.add_argument("--data", type=Path, help="folder of labelled NAME.csv.gz files")
+    parser.add_argument("--data", type=Path, help="folder of labelled .csv.gz and .npz files")
     parser.add_argument("--only", nargs="+", metavar="PART", help="run just these parts")
     parser.add_argument("--quick", action="store_true", help="small sizes and few repeats")
     options = parser.parse_args()
@@ -20,6 +20,7 @@ def main() -> None:
 
     # Peers get one thread and their best BLAS kernel. This must precede the import of NumPy.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+    os.environ.setdefault("NUMBA_NUM_THREADS", "1")
     os.environ.pop("OPENBLAS_CORETYPE", None)
     os.environ.pop("OPENBLAS_L2_SIZE", None)
 

@@ -8,6 +8,8 @@ from eacc._evidence import confidence
 from eacc._guided import GuidedEAC
 from eacc._hierarchy import cut, linkage
 
+__version__ = "0.2.0"
+
 __all__ = [
     "EAC",
     "ConstraintConflict",
