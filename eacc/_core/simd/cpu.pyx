@@ -2,10 +2,14 @@
 
 from contextlib import contextmanager
 
-cdef extern from "isa.h":
+cdef extern from "detect.h":
+    const char *ISA_NAMES
+    bint ISA_VECTORS
     int widest_isa()
 
-SUPPORTED = ("baseline", "avx2", "avx512")[: widest_isa() + 1]
+# "baseline" is SSE2 or NEON, or plain C if the compiler had no vector extensions.
+SUPPORTED = tuple(ISA_NAMES.decode().split()[: widest_isa() + 1])
+VECTORIZED = ISA_VECTORS
 
 cdef int current = widest_isa()
 

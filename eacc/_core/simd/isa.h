@@ -6,8 +6,6 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { ISA_BASELINE, ISA_AVX2, ISA_AVX512 };
-
 /* -DEACC_PLAIN_C builds what a compiler without vector extensions gets. */
 #if defined(__GNUC__) && !defined(EACC_PLAIN_C)
 #define ISA_VECTORS 1
@@ -27,30 +25,34 @@ static inline int lowest_bit(uint64_t bits) {
 
 #if ISA_VECTORS && defined(__x86_64__)
 #define ISA_X86 1
+#define ISA_NEON 0
+enum { ISA_BASELINE, ISA_AVX2, ISA_AVX512, ISA_DOT };
 #define DISPATCH(isa, name, ...)                          \
-    ((isa) == ISA_AVX512 ? name##_avx512(__VA_ARGS__)     \
+    ((isa) >= ISA_AVX512 ? name##_avx512(__VA_ARGS__)     \
      : (isa) == ISA_AVX2 ? name##_avx2(__VA_ARGS__)       \
                          : name##_baseline(__VA_ARGS__))
 #else
 #define ISA_X86 0
+#if ISA_VECTORS && defined(__aarch64__)
+#define ISA_NEON 1
+#else
+#define ISA_NEON 0
+#endif
+enum { ISA_BASELINE, ISA_DOT };
 #define DISPATCH(isa, name, ...) name##_baseline(__VA_ARGS__)
+#endif
+
+/* ISA_DOT adds dot products of bytes to the set before it: VNNI to AVX-512, or SDOT to NEON. */
+#if ISA_X86 || ISA_NEON
+#define DISPATCH_DOT(isa, name, ...) \
+    ((isa) == ISA_DOT ? name##_dot(__VA_ARGS__) : DISPATCH(isa, name, __VA_ARGS__))
+#else
+#define DISPATCH_DOT DISPATCH
 #endif
 
 /* ISA(name) is `name` with the suffix of the instruction set being compiled. */
 #define ISA_PASTE(name, suffix) name##_##suffix
 #define ISA_EXPAND(name, suffix) ISA_PASTE(name, suffix)
 #define ISA(name) ISA_EXPAND(name, ISA_SUFFIX)
-
-static inline int widest_isa(void) {
-#if ISA_X86
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return ISA_BASELINE;
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-        __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl"))
-        return ISA_AVX512;
-    return ISA_AVX2;
-#else
-    return ISA_BASELINE;
-#endif
-}
 
 #endif
