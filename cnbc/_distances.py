@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from cnbc._graph import Graph
-from cnbc._magnitude import rescale
 from cnbc._sites import Sites
+from eacc._core.inputs.scaling import rescale
 from eacc._core.memory import require_memory
 from eacc._core.notices import warn
 from eacc._core.parallel import map_blocks
