@@ -13,7 +13,7 @@ from eacc._core.types import Array, Floats, Indices
 from eacc._evidence.graph import Graph
 from eacc._evidence.margins import margins
 from eacc._evidence.signatures import hash_rows, labelled_alike
-from eacc._evidence.votes import BLOCK, Ballots, count_dense, count_sparse, split_into_pieces
+from eacc._evidence.votes import BLOCK, PieceIndex, count_dense, count_sparse, split_into_pieces
 
 _ADVICE = (
     "Its size is the number of rows times the size of their clusters, so use partitions with "
@@ -60,19 +60,19 @@ def accumulate(labels: Array, order: Indices, n_jobs: int | None) -> Evidence:
     them many times faster. The nodes are numbered along it.
     """
     node_of_row, rows = _collapse(labels, order, n_jobs)
-    ballots = _index(labels, rows, n_jobs)
+    pieces = _index(labels, rows, n_jobs)
     dtype = np.min_scalar_type(len(labels))
 
-    entries_per_block = _estimate_entries_per_block(ballots, dtype)
-    sparse_bytes = entries_per_block * ballots.n_blocks * (4 + dtype.itemsize)
+    entries_per_block = _estimate_entries_per_block(pieces, dtype)
+    sparse_bytes = entries_per_block * pieces.n_blocks * (4 + dtype.itemsize)
     dense_bytes = len(rows) ** 2 * dtype.itemsize
     what = f"The co-association of {len(rows):,} distinct rows"
     require_memory(min(sparse_bytes, dense_bytes), what, _ADVICE)
     blocks_per_task = 1 + min(
-        int(_ENTRIES_PER_TASK / max(entries_per_block, 1)), ballots.n_blocks // _TASKS_PER_WAVE
+        int(_ENTRIES_PER_TASK / max(entries_per_block, 1)), pieces.n_blocks // _TASKS_PER_WAVE
     )
     count = _count_dense if dense_bytes < sparse_bytes else partial(_count_sparse, what=what)
-    return Evidence(count(ballots, dtype, blocks_per_task, n_jobs), node_of_row, len(labels))
+    return Evidence(count(pieces, dtype, blocks_per_task, n_jobs), node_of_row, len(labels))
 
 
 def _collapse(labels: Array, order: Indices, n_jobs: int | None) -> tuple[Indices, Indices]:
@@ -89,7 +89,7 @@ def _collapse(labels: Array, order: Indices, n_jobs: int | None) -> tuple[Indice
     return node_of_row, order[first_rows(nodes)]
 
 
-def _index(labels: Array, rows: Indices, n_jobs: int | None) -> Ballots:
+def _index(labels: Array, rows: Indices, n_jobs: int | None) -> PieceIndex:
     def split(start: int, stop: int) -> list[Array]:
         return [split_into_pieces(partition, rows) for partition in labels[start:stop]]
 
@@ -99,45 +99,45 @@ def _index(labels: Array, rows: Indices, n_jobs: int | None) -> Ballots:
         "Use fewer partitions or rows.",
     )
     batches = map_blocks(split, len(labels), 1 + 200_000 // len(rows), n_jobs)
-    return Ballots([pieces for batch in batches for pieces in batch], len(rows))
+    return PieceIndex([pack for batch in batches for pack in batch], len(rows))
 
 
-def _scratch(ballots: Ballots, dtype: np.dtype) -> Array:
-    return np.zeros((ballots.n_rows, BLOCK), dtype)
+def _scratch(pieces: PieceIndex, dtype: np.dtype) -> Array:
+    return np.zeros((pieces.n_rows, BLOCK), dtype)
 
 
-def _estimate_entries_per_block(ballots: Ballots, dtype: np.dtype) -> float:
-    n_sampled = min(16, 1 + ballots.n_blocks // 16)
-    blocks = [(2 * i + 1) * ballots.n_blocks // (2 * n_sampled) for i in range(n_sampled)]
-    votes = _scratch(ballots, dtype)
-    return sum(len(count_sparse(ballots, b, b + 1, votes)[1]) for b in blocks) / n_sampled
+def _estimate_entries_per_block(pieces: PieceIndex, dtype: np.dtype) -> float:
+    n_sampled = min(16, 1 + pieces.n_blocks // 16)
+    blocks = [(2 * i + 1) * pieces.n_blocks // (2 * n_sampled) for i in range(n_sampled)]
+    votes = _scratch(pieces, dtype)
+    return sum(len(count_sparse(pieces, b, b + 1, votes)[1]) for b in blocks) / n_sampled
 
 
 def _count_dense(
-    ballots: Ballots, dtype: np.dtype, blocks_per_task: int, n_jobs: int | None
+    pieces: PieceIndex, dtype: np.dtype, blocks_per_task: int, n_jobs: int | None
 ) -> Graph:
-    matrix = np.zeros((ballots.n_rows, ballots.n_rows), dtype)
+    matrix = np.zeros((pieces.n_rows, pieces.n_rows), dtype)
 
     def count(start: int, stop: int) -> None:
-        count_dense(ballots, start, stop, _scratch(ballots, dtype), matrix)
+        count_dense(pieces, start, stop, _scratch(pieces, dtype), matrix)
 
-    map_blocks(count, ballots.n_blocks, blocks_per_task, n_jobs)
+    map_blocks(count, pieces.n_blocks, blocks_per_task, n_jobs)
     return Graph.of(matrix)
 
 
 def _count_sparse(
-    ballots: Ballots, dtype: np.dtype, blocks_per_task: int, n_jobs: int | None, what: str
+    pieces: PieceIndex, dtype: np.dtype, blocks_per_task: int, n_jobs: int | None, what: str
 ) -> Graph:
     """Count in waves and grow the result in place, so that it is never held twice."""
 
     def count(offset: int, start: int, stop: int) -> tuple[Array, Array, Array]:
-        return count_sparse(ballots, offset + start, offset + stop, _scratch(ballots, dtype))
+        return count_sparse(pieces, offset + start, offset + stop, _scratch(pieces, dtype))
 
     lengths = [np.zeros(1, np.int64)]
     columns, counts = np.empty(0, np.int32), np.empty(0, dtype)
     wave = blocks_per_task * _TASKS_PER_WAVE
-    for offset in range(0, ballots.n_blocks, wave):
-        n_blocks = min(wave, ballots.n_blocks - offset)
+    for offset in range(0, pieces.n_blocks, wave):
+        n_blocks = min(wave, pieces.n_blocks - offset)
         tasks = map_blocks(partial(count, offset), n_blocks, blocks_per_task, n_jobs)
         new_lengths, new_columns, new_counts = zip(*tasks, strict=True)
         lengths += new_lengths

@@ -7,8 +7,8 @@ from sklearn.utils import check_array
 from eacc._core.inputs.labels import read_clusters
 from eacc._core.types import DataLike, Floats, Indices, LabelsLike
 from eacc._evidence.graph import Graph
+from eacc._evidence.parts import find_parts
 from eacc._evidence.rivals import own_less_rival
-from eacc._evidence.shares import find_shares
 
 
 def confidence(coassociation: DataLike, labels: LabelsLike) -> Floats:
@@ -61,5 +61,5 @@ def confidence(coassociation: DataLike, labels: LabelsLike) -> Floats:
 
 def margins(similarity: Graph, node_of_row: Indices, labels: Indices) -> Floats:
     """Equation 4 where several rows may share a node."""
-    shares = find_shares(node_of_row, labels)
-    return own_less_rival(similarity, shares)[shares.of_row]
+    parts = find_parts(node_of_row, labels)
+    return own_less_rival(similarity, parts)[parts.of_row]

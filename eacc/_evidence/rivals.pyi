@@ -1,5 +1,5 @@
 from eacc._core.types import Floats
 from eacc._evidence.graph import Graph
-from eacc._evidence.shares import Shares
+from eacc._evidence.parts import Parts
 
-def own_less_rival(similarity: Graph, shares: Shares) -> Floats: ...
+def own_less_rival(similarity: Graph, parts: Parts) -> Floats: ...

@@ -6,15 +6,15 @@ from eacc._core.signals cimport poll
 from eacc._evidence.graph cimport Graph, Row, value_at
 
 
-def own_less_rival(Graph similarity, shares):
-    """The confidence of the rows in each of the `Shares`."""
-    cdef const Py_ssize_t[::1] starts = shares.starts, clusters = shares.clusters
-    cdef const double[::1] sizes = shares.sizes
-    cdef const double[::1] cluster_sizes = np.bincount(shares.clusters, shares.sizes)
+def own_less_rival(Graph similarity, parts):
+    """The confidence of the rows in each of the `Parts`."""
+    cdef const Py_ssize_t[::1] starts = parts.starts, clusters = parts.clusters
+    cdef const double[::1] sizes = parts.sizes
+    cdef const double[::1] cluster_sizes = np.bincount(parts.clusters, parts.sizes)
     cdef double[::1] result = np.empty(clusters.shape[0])
     cdef double[::1] sums = np.zeros(cluster_sizes.shape[0])
     cdef Py_ssize_t[::1] reached = np.empty(cluster_sizes.shape[0], dtype=np.intp)
-    cdef Py_ssize_t node, k, share, cluster, n_reached, best_cluster, work = 0
+    cdef Py_ssize_t node, k, part, cluster, n_reached, best_cluster, work = 0
     cdef double value, itself, mean, best, second
     cdef Row row
     with nogil:
@@ -27,12 +27,12 @@ def own_less_rival(Graph similarity, shares):
                     continue
                 if row.columns[k] == node:
                     itself += value
-                for share in range(starts[row.columns[k]], starts[row.columns[k] + 1]):
-                    cluster = clusters[share]
+                for part in range(starts[row.columns[k]], starts[row.columns[k] + 1]):
+                    cluster = clusters[part]
                     if sums[cluster] == 0:
                         reached[n_reached] = cluster
                         n_reached += 1
-                    sums[cluster] += value * sizes[share]
+                    sums[cluster] += value * sizes[part]
 
             best, second, best_cluster = 0, 0, -1
             for k in range(n_reached):
@@ -41,10 +41,10 @@ def own_less_rival(Graph similarity, shares):
                 if mean > best:
                     best, best_cluster = mean, reached[k]
 
-            for share in range(starts[node], starts[node + 1]):
-                cluster = clusters[share]
+            for part in range(starts[node], starts[node + 1]):
+                cluster = clusters[part]
                 mean = (sums[cluster] - itself) / max(cluster_sizes[cluster] - 1, 1)
-                result[share] = mean - (second if cluster == best_cluster else best)
+                result[part] = mean - (second if cluster == best_cluster else best)
             for k in range(n_reached):
                 sums[reached[k]] = 0
             poll(&work, row.length)

@@ -88,7 +88,7 @@ def split_into_pieces(const int32_t[::1] labels, const Py_ssize_t[::1] rows):
 
 
 @cython.final
-cdef class Ballots:
+cdef class PieceIndex:
     """The pieces of all partitions of ``n_rows`` rows."""
 
     cdef readonly Py_ssize_t n_rows, n_blocks
@@ -96,15 +96,15 @@ cdef class Ballots:
     cdef Partition *partitions
     cdef object owners  # the arrays that the pointers lead into
 
-    def __init__(self, pieces, Py_ssize_t n_rows):
+    def __init__(self, packs, Py_ssize_t n_rows):
         cdef const int32_t *starts
         cdef const Piece *by_block
         self.n_rows, self.n_blocks = n_rows, (n_rows + LANES - 1) // LANES
-        self.n_partitions = len(pieces)
+        self.n_partitions = len(packs)
         table = np.empty(self.n_partitions * sizeof(Partition), dtype=np.uint8)
-        self.owners = pieces, table
+        self.owners = packs, table
         self.partitions = <Partition *><uintptr_t>table.ctypes.data
-        for index, packed in enumerate(pieces):
+        for index, packed in enumerate(packs):
             starts = <const int32_t *><uintptr_t>packed.ctypes.data
             by_block = <const Piece *>(starts + self.n_blocks + 1)
             self.partitions[index] = Partition(starts, by_block, by_block + starts[self.n_blocks])
@@ -119,10 +119,10 @@ cdef class Tally:
     cdef int32_t[::1] columns
     cdef Py_ssize_t n_reached
 
-    def __init__(self, Ballots ballots):
-        self.reached_rows = np.zeros(ballots.n_blocks, dtype=np.uint32)
-        self.reached_blocks = np.empty(ballots.n_blocks, dtype=np.int32)
-        self.columns = np.empty(ballots.n_rows, dtype=np.int32)
+    def __init__(self, PieceIndex pieces):
+        self.reached_rows = np.zeros(pieces.n_blocks, dtype=np.uint32)
+        self.reached_blocks = np.empty(pieces.n_blocks, dtype=np.int32)
+        self.columns = np.empty(pieces.n_rows, dtype=np.int32)
 
     cdef Py_ssize_t list_columns(self) noexcept nogil:
         """Move the reached rows into ``columns`` in rising order, and return their number."""
@@ -146,7 +146,7 @@ cdef int compare(const void *a, const void *b) noexcept nogil:
 
 
 cdef Py_ssize_t count_block(
-    Ballots ballots, Py_ssize_t block, Tally tally, count *votes, const count *spread
+    PieceIndex pieces, Py_ssize_t block, Tally tally, count *votes, const count *spread
 ) noexcept nogil:
     """Add to ``votes[row, lane]`` the partitions that put each row with each lane of the block.
 
@@ -158,10 +158,10 @@ cdef Py_ssize_t count_block(
     cdef Partition partition
     cdef Py_ssize_t index, piece, lane, reached
     cdef uint32_t rows
-    for index in range(ballots.n_partitions):
-        partition = ballots.partitions[index]
-        if index + 2 < ballots.n_partitions:
-            prefetch_clusters(ballots.partitions[index + 2], block)
+    for index in range(pieces.n_partitions):
+        partition = pieces.partitions[index]
+        if index + 2 < pieces.n_partitions:
+            prefetch_clusters(pieces.partitions[index + 2], block)
         for piece in range(partition.block_starts[block], partition.block_starts[block + 1]):
             rows = partition.by_block[piece].rows
             for lane in range(0, LANES, 8):
@@ -193,21 +193,21 @@ cdef inline void prefetch_clusters(Partition partition, Py_ssize_t block) noexce
 BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
 
 
-def count_sparse(Ballots ballots, Py_ssize_t start, Py_ssize_t stop, count[:, ::1] votes):
+def count_sparse(PieceIndex pieces, Py_ssize_t start, Py_ssize_t stop, count[:, ::1] votes):
     """The lengths, columns and counts of the co-association's rows in a range of blocks.
 
     ``votes`` is (n_rows, BLOCK) scratch, all zero.
     """
-    cdef Tally tally = Tally(ballots)
+    cdef Tally tally = Tally(pieces)
     cdef const count[:, ::1] spread = BITS.astype(votes.base.dtype)
-    cdef Py_ssize_t n_rows = min(stop * LANES, ballots.n_rows) - start * LANES
+    cdef Py_ssize_t n_rows = min(stop * LANES, pieces.n_rows) - start * LANES
     cdef int64_t[::1] lengths = np.empty(n_rows, dtype=np.int64)
     cdef int32_t[::1] columns = np.empty(0, dtype=np.int32)
     cdef count[::1] counts = np.empty(0, dtype=votes.base.dtype)
     cdef Py_ssize_t block, n_columns, room, row, k, n_entries = 0
     with nogil:
         for block in range(stop - start):
-            n_columns = count_block(ballots, start + block, tally, &votes[0, 0], &spread[0, 0])
+            n_columns = count_block(pieces, start + block, tally, &votes[0, 0], &spread[0, 0])
             room = n_entries + LANES * n_columns + 1
             if room > columns.shape[0]:
                 with gil:
@@ -238,16 +238,16 @@ cdef inline Py_ssize_t drop_zeros(
 
 
 def count_dense(
-    Ballots ballots, Py_ssize_t start, Py_ssize_t stop, count[:, ::1] votes, count[:, ::1] matrix
+    PieceIndex pieces, Py_ssize_t start, Py_ssize_t stop, count[:, ::1] votes, count[:, ::1] matrix
 ):
     """Write the co-association's columns in a range of blocks into a matrix of zeros."""
-    cdef Tally tally = Tally(ballots)
+    cdef Tally tally = Tally(pieces)
     cdef const count[:, ::1] spread = BITS.astype(votes.base.dtype)
     cdef Py_ssize_t block, k, row, width
     with nogil:
         for block in range(start, stop):
-            width = min(LANES, ballots.n_rows - block * LANES)
-            for k in range(count_block(ballots, block, tally, &votes[0, 0], &spread[0, 0])):
+            width = min(LANES, pieces.n_rows - block * LANES)
+            for k in range(count_block(pieces, block, tally, &votes[0, 0], &spread[0, 0])):
                 row = tally.columns[k]
                 memcpy(&matrix[row, block * LANES], &votes[row, 0], width * sizeof(count))
                 memset(&votes[row, 0], 0, LANES * sizeof(count))
