@@ -54,7 +54,8 @@ class EAC(Clusterer):
         The least and most clusters in a partition. For k-means the default is the paper's rule,
         which gives clusters of 12 to 25 rows; other clusterers keep their own ``n_clusters``.
     n_jobs : int, optional
-        Threads, counted as in joblib. It never changes the result.
+        Counted as in joblib. The library's own kernels run on threads, and an ensemble of
+        clusterers on joblib's backend, which by default is processes. It never changes the result.
     random_state : int or RandomState, optional
         Seeds the ensemble.
     verbose : bool, default=False

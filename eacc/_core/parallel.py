@@ -1,13 +1,15 @@
-"""Threads for ``nogil`` kernels.
+"""Threads for ``nogil`` kernels, and progress bars.
 
 The pool lives for one call: a global pool, like OpenMP, hangs in a child forked after its use.
 """
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 from typing import TypeVar
 
 from joblib.parallel import ThreadingBackend, get_active_backend
+from tqdm import tqdm
 
 T = TypeVar("T")
 
@@ -19,20 +21,42 @@ def count_threads(n_jobs: int | None) -> int:
     )
 
 
+def progress_bar(title: str, total: int, verbose: bool) -> tqdm:
+    return tqdm(total=total, desc=title, disable=not verbose)
+
+
 def map_blocks(
-    work: Callable[[int, int], T], n_items: int, block_size: int, n_jobs: int | None
+    work: Callable[[int, int], T],
+    n_items: int,
+    block_size: int,
+    n_jobs: int | None,
+    *,
+    bar: tqdm | None = None,
+    cancelled: Event | None = None,
 ) -> list[T]:
     """Call ``work(start, stop)`` on consecutive blocks of ``range(n_items)``; return the results.
 
-    The blocks do not depend on ``n_jobs``. Ctrl-C waits for the running ones, so keep them short.
+    The blocks do not depend on ``n_jobs``, and ``bar`` counts their items. Ctrl-C waits for the
+    running ones, so keep them short, or let them watch the event ``cancelled``.
     """
+
+    def run(start: int) -> T:
+        stop = min(start + block_size, n_items)
+        result = work(start, stop)
+        if bar is not None:
+            bar.update(stop - start)
+        return result
+
     starts = range(0, n_items, block_size)
-    stops = [min(start + block_size, n_items) for start in starts]
     n_threads = min(count_threads(n_jobs), len(starts))
     if n_threads <= 1:
-        return list(map(work, starts, stops))
+        return list(map(run, starts))
     pool = ThreadPoolExecutor(n_threads)
     try:
-        return list(pool.map(work, starts, stops))
+        return list(pool.map(run, starts))
+    except BaseException:
+        if cancelled is not None:
+            cancelled.set()
+        raise
     finally:
         pool.shutdown(cancel_futures=True)

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from sklearn.base import OutlierMixin, clone
 
+from eacc._core.parallel import progress_bar
 from eacc._core.types import Array, Floats, Seed
 from eacc._ensemble.draws import check_k_range, draw_partitions
 from eacc._ensemble.ensemble import Ensemble, empty_labels
-from eacc._ensemble.jobs import progress_bar, run_on_workers
+from eacc._ensemble.jobs import run_on_workers
 from eacc._ensemble.overlap import order_by_overlap
 from eacc._ensemble.table import read_partition
 
@@ -40,7 +41,7 @@ def clusterer_ensemble(
         (clusterers[p % len(clusterers)], int(seeds[p]), None if k_range is None else int(ks[p]))
         for p in range(n_partitions)
     ]
-    with progress_bar(n_partitions, verbose) as bar:
+    with progress_bar("Partitions", n_partitions, verbose) as bar:
         for p, partition in enumerate(run_on_workers(_fit_clone, X, tasks, n_jobs)):
             labels[p] = partition
             bar.update()

@@ -1,4 +1,4 @@
-"""Each partition's seed and number of clusters, drawn before any work is shared out."""
+"""Each partition's seed and number of clusters, drawn before any work starts."""
 
 import math
 from collections.abc import Sequence

@@ -1,20 +1,14 @@
-"""Sharing partitions out among threads, or among the workers of a joblib backend."""
+"""Running partitions on the workers of a joblib backend."""
 
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError
 from typing import Any
 
 from joblib import effective_n_jobs
 from joblib.parallel import get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
-from tqdm import tqdm
 
 from eacc._core.types import Array
-
-
-def progress_bar(n_partitions: int, verbose: bool) -> tqdm:
-    return tqdm(total=n_partitions, desc="Partitions", unit="partition", disable=not verbose)
 
 
 def dask_client() -> Any:
@@ -47,16 +41,3 @@ def run_on_workers(
         except CancelledError:
             if not client or n_done == n_before:
                 raise
-
-
-def run_on_threads(work: Callable[[threading.Event], None], n_threads: int) -> None:
-    """Run ``work(stop)`` once on each thread. Ctrl-C in this one sets ``stop`` for the rest."""
-    stop = threading.Event()
-    with ThreadPoolExecutor(n_threads) as pool:
-        try:
-            others = [pool.submit(work, stop) for _ in range(n_threads - 1)]
-            work(stop)
-            for other in others:
-                other.result()
-        finally:
-            stop.set()

@@ -168,10 +168,10 @@ cdef class Lloyd:
         """Put a centre at the mean that a sum of masses stands for; return how far it moved."""
         cdef double *position = &self.centres[centre, 0]
         cdef float *narrow = &self.narrow[centre, 0]
-        cdef double value, moved = 0, square = 0, share = 1 / mass[self.n_features]
+        cdef double value, moved = 0, square = 0, scale = 1 / mass[self.n_features]
         cdef Py_ssize_t j
         for j in range(self.n_features):
-            value = mass[j] * share
+            value = mass[j] * scale
             if not self.scorer.wide:
                 narrow[j] = <float>value
                 value = narrow[j]

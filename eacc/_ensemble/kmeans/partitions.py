@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from eacc._core.memory import require_memory
-from eacc._core.parallel import count_threads
+from eacc._core.parallel import count_threads, map_blocks, progress_bar
 from eacc._core.types import Array, Floats, Indices, Seed
 from eacc._ensemble.draws import check_k_range, default_k_range, draw_partitions
 from eacc._ensemble.ensemble import Ensemble, empty_labels
-from eacc._ensemble.jobs import dask_client, progress_bar, run_on_threads, run_on_workers
+from eacc._ensemble.jobs import dask_client, run_on_workers
 from eacc._ensemble.kmeans.boxes import BoxLloyd
 from eacc._ensemble.kmeans.leaves import Leaves, distinct_rows, make_leaves
 from eacc._ensemble.kmeans.lloyd import Lloyd
@@ -42,7 +42,7 @@ def kmeans_ensemble(
     kernel, leaves = _choose_kernel(rows, numbers, max_k)
     del rows, numbers
 
-    with progress_bar(n_partitions, verbose) as bar:
+    with progress_bar("Partitions", n_partitions, verbose) as bar:
         if dask_client():
             tasks = [(kernel, seed, k) for seed, k in zip(seeds, ks, strict=True)]
             for p, found in enumerate(run_on_workers(_one_partition, leaves, tasks, n_jobs)):
@@ -51,16 +51,15 @@ def kmeans_ensemble(
         else:
             n_threads = min(count_threads(n_jobs), n_partitions)
             _require_workspaces(kernel, leaves, max_k, n_threads, beside=labels.nbytes)
-            waiting = iter(range(n_partitions))
+            cancelled, thread = threading.Event(), threading.local()
 
-            def work(stop: threading.Event) -> None:
-                lloyd = kernel(leaves, max_k, stop)
-                for p in waiting:
-                    lloyd.run(seeds[p], ks[p])
-                    lloyd.write_labels(labels[p])
-                    bar.update()
+            def work(p: int, _: int) -> None:
+                if not hasattr(thread, "lloyd"):
+                    thread.lloyd = kernel(leaves, max_k, cancelled)
+                thread.lloyd.run(seeds[p], ks[p])
+                thread.lloyd.write_labels(labels[p])
 
-            run_on_threads(work, n_threads)
+            map_blocks(work, n_partitions, 1, n_jobs, bar=bar, cancelled=cancelled)
     return Ensemble(labels, np.argsort(leaves.places, kind="stable"))
 
 
@@ -72,14 +71,14 @@ def _choose_kernel(rows: Floats, numbers: Indices, max_k: int) -> tuple[type[Llo
     few_features = rows.shape[1] <= 3
     if few_features or len(rows) > _MANY_ROWS:
         leaves = make_leaves(rows, numbers, max_k, oblique=False)
-        if few_features or _share_near_boxes(leaves.tiles) < _FEW_NEAR:
+        if few_features or _fraction_near_boxes(leaves.tiles) < _FEW_NEAR:
             return BoxLloyd, leaves
         del leaves
     return SlackLloyd, make_leaves(rows, numbers, max_k, oblique=True)
 
 
-def _share_near_boxes(tiles: Array) -> float:
-    """The share of the rows within half a diagonal of a leaf's box, from samples of both."""
+def _fraction_near_boxes(tiles: Array) -> float:
+    """The fraction of the rows within half a diagonal of a leaf's box, from samples of both."""
     points = tiles[:: 1 + len(tiles) // 2048, :, 0]
     shares = []
     for tile in tiles[:: 1 + len(tiles) // 64]:
