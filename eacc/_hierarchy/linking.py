@@ -11,11 +11,12 @@ from eacc._core.inputs.scaling import unit_exponent
 from eacc._core.sklearn_compat import Interval, validate_params
 from eacc._core.types import Array, DataLike, Floats, LabelsLike, PairsLike
 from eacc._evidence.graph import Graph
-from eacc._hierarchy import dense, sparse
+from eacc._hierarchy.dense import stages as dense
 from eacc._hierarchy.dense.condensed import survey
 from eacc._hierarchy.dense.distances import condense, read_dense, read_sparse
 from eacc._hierarchy.forest import Forest
 from eacc._hierarchy.rules import METHOD, PENALTY, Rules, make_rules
+from eacc._hierarchy.sparse import stages as sparse
 from eacc._hierarchy.ties.stages import break_ties, soft_barriers
 
 _ADVICE = "Use EAC, or average or single link on sparse distances with metric='precomputed'."
