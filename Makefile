@@ -6,7 +6,7 @@ KERNELS := $(shell find eacc cnbc -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 MODULES := $(subst /,.,$(basename $(filter %.pyx,$(KERNELS))))
 BUILD_INPUTS := setup.py pyproject.toml $(KERNELS)
 
-.PHONY: demo test lint bench sanitize clean
+.PHONY: demo test lint docs bench sanitize clean
 
 demo: .venv-demo/installed
 	.venv-demo/bin/python docs/examples/demo.py
@@ -15,12 +15,16 @@ test: .venv/installed
 	.venv/bin/python -m pytest
 
 lint: .venv/installed
-	.venv/bin/pip install --quiet ruff cython-lint pycodestyle mypy
+	.venv/bin/pip install --quiet --group lint
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	PATH="$(CURDIR)/.venv/bin:$$PATH" cython-lint $(filter-out %.h,$(KERNELS))
 	.venv/bin/mypy
 	.venv/bin/stubtest --mypy-config-file pyproject.toml --ignore-missing-stub --ignore-disjoint-bases $(MODULES)
+
+# The manual as a site, in build/site. A broken link fails it.
+docs: .venv-docs/tools
+	PATH="$(CURDIR)/.venv-docs/bin:$$PATH" mkdocs build --strict
 
 # For example: make bench NAME=paper ARGS="--data FOLDER"
 NAME ?= speed
@@ -45,10 +49,18 @@ clean:
 	rm -rf build dist .venv .venv-* *.egg-info
 	find eacc cnbc -name '*.so' -delete
 
+# pip reads dependency groups from version 25.1.
+environment = $(PYTHON) -m venv $(1) && $(1)/bin/pip install --quiet "pip>=25.1"
+
+.venv-%/tools: pyproject.toml
+	$(call environment,$(@D))
+	$(@D)/bin/pip install --quiet --group $*
+	touch $@
+
 .venv/installed: EXTRAS = [test]
 .venv-bench/installed: EXTRAS = [bench]
 %/installed: $(BUILD_INPUTS)
-	$(PYTHON) -m venv $*
+	$(call environment,$*)
 	@echo "Installing the dependencies and compiling the kernels, which takes a few minutes."
 	$*/bin/pip install --quiet --editable ".$(EXTRAS)"
 	touch $@

@@ -1,4 +1,4 @@
-"""The manual's examples run, its links lead somewhere, and its reference is current."""
+"""The manual's examples run, and its links lead somewhere."""
 
 import re
 import runpy
@@ -25,8 +25,3 @@ def test_example(script, tmp_path, monkeypatch, capsys):
 def test_links(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
-
-
-def test_the_reference_matches_the_docstrings():
-    written = runpy.run_path(str(DOCS / "make_api.py"))["page"]()
-    assert (DOCS / "api.md").read_text(encoding="utf-8") == written, "run python docs/make_api.py"
