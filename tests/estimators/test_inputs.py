@@ -7,13 +7,11 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from estimator_cases import ALL, CONSTRAINED, HARD, X, Y, make
+from estimator_cases import ALL, CONSTRAINED, HARD, KNOWN, X, Y, make
 from scipy import sparse
 
 from cnbc import NBC
 from eacc import EAC, ConstraintConflict, consistency_index, violations
-
-KNOWN = np.where(np.arange(len(Y)) % 9 == 0, Y, -1)
 
 
 def read_only(array):
@@ -106,10 +104,24 @@ def test_recluster_is_a_fresh_fit(name):
 
 @pytest.mark.parametrize("name", ALL)
 def test_threads_never_change_a_result(name):
-    rows = np.random.default_rng(0).normal(size=(1500, 3))
-    np.testing.assert_array_equal(
-        make(name, n_jobs=3).fit_predict(rows), make(name).fit_predict(rows)
+    rng = np.random.default_rng(0)
+    rows, pairs = rng.normal(size=(1500, 3)), rng.permutation(1500)[:80].reshape(-1, 2)
+    classes = rows.argmax(axis=1)
+    rows += 2 * np.eye(3)[classes]
+    same = classes[pairs[:, 0]] == classes[pairs[:, 1]]
+    answers = {
+        "must_link": pairs[same],
+        "cannot_link": pairs[~same],
+        "partial_labels": np.where(np.arange(1500) < 40, classes, -1),
+    }
+    one, three = (
+        make(name, n_jobs=n_jobs).fit(rows, **answers if name in CONSTRAINED else {})
+        for n_jobs in (1, 3)
     )
+    assert one.n_clusters_ > 1
+    for attribute in {"labels_", "confidence_", "linkage_matrix_", "ndf_"} & vars(one).keys():
+        np.testing.assert_array_equal(getattr(one, attribute), getattr(three, attribute))
+    np.testing.assert_array_equal(one.predict(rows + 0.1), three.predict(rows + 0.1))
 
 
 @pytest.mark.filterwarnings("ignore:.*n_clusters=")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from estimator_cases import ALL, X, make
+from estimator_cases import ALL, X, answers, make
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses fork, signals or ulimit")
 
@@ -17,6 +17,19 @@ import numpy as np
 from estimator_cases import *
 from eacc import linkage
 rng = np.random.default_rng(0)
+
+def interrupt(work, after):
+    # Both timers count processor time, so a busy machine sets off neither. The second has no
+    # handler: it kills a process that has missed the first.
+    signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_VIRTUAL, after)
+    signal.setitimer(signal.ITIMER_PROF, after + 3)
+    try:
+        work()
+    except KeyboardInterrupt:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+    else:
+        raise AssertionError("The work ended before it was interrupted.")
 """
 
 
@@ -24,17 +37,19 @@ def run(script):
     """The lines that the script prints."""
     command = [sys.executable, "-c", PRELUDE + script]
     done = subprocess.run(
-        command, cwd=Path(__file__).parents[1], capture_output=True, text=True, timeout=300
+        command, cwd=Path(__file__).parents[1], capture_output=True, text=True, timeout=120
     )
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0, (done.stdout, done.stderr)
     return done.stdout.splitlines()
 
 
 @pytest.mark.parametrize("name", ALL)
 def test_fits_in_two_threads(name):
+    def fit(n_jobs):
+        return make(name, n_jobs=n_jobs).fit_predict(X, **answers(name))
+
     with ThreadPoolExecutor(2) as pool:
-        found = list(pool.map(lambda _: make(name, n_jobs=2).fit_predict(X), range(4)))
-    np.testing.assert_array_equal(found, [make(name).fit_predict(X)] * 4)
+        np.testing.assert_array_equal(list(pool.map(fit, [2] * 4)), [fit(1)] * 4)
 
 
 @linux_only
@@ -42,11 +57,12 @@ def test_fit_fork_fit():
     script = """
 rows = rng.normal(size=(3000, 20))
 def fit_all():
-    models = [make(name, n_jobs=2).fit(rows) for name in ALL]
+    known = np.where(np.arange(3000) < 50, rows[:, :3].argmax(axis=1), -1)
+    models = [make(name, n_jobs=2).fit(rows, **answers(name, known)) for name in ALL]
     return [(model.labels_, model.predict(rows)) for model in models]
 expected = fit_all()
 if os.fork() == 0:
-    signal.alarm(200)
+    signal.alarm(60)
     print(np.array_equal(fit_all(), expected), flush=True)
     os._exit(0)
 os.wait()
@@ -55,18 +71,14 @@ os.wait()
 
 
 @linux_only
-def test_ctrl_c_ends_a_fit_that_would_outlast_the_time_limit():
+def test_ctrl_c_ends_a_long_fit_at_once():
     script = """
-signal.signal(signal.SIGALRM, signal.default_int_handler)
-rows = rng.normal(size=(400_000, 40))
+rows = rng.normal(size=(200_000, 40))
 for name in ALL:
     for n_jobs in 1, 2:
         model = make(name, n_jobs=n_jobs, n_partitions=200)
-        signal.setitimer(signal.ITIMER_REAL, 1)
-        try:
-            model.fit(rows)
-        except KeyboardInterrupt:
-            print(hasattr(model, "n_features_in_"))
+        interrupt(lambda: model.fit(rows), after=0.4)
+        print(hasattr(model, "n_features_in_"))
 """
     assert run(script) == ["False"] * 8
 
