@@ -1,20 +1,17 @@
 """What all the estimators share: validation of X, all-or-nothing updates and the stored format."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from eacc._core.arrays import masked_as_nan
 from eacc._core.constraints.given import Constraints
-from eacc._core.memory import require_memory
+from eacc._core.inputs.features import read_features
 from eacc._core.notices import warn
-from eacc._core.types import DataLike, Floats, LabelsLike
+from eacc._core.types import DataLike, Features, LabelsLike
 
 # Raise this whenever the stored attributes of any estimator change, and migrate the older formats
 # in `Clusterer.__setstate__`.
@@ -84,25 +81,12 @@ class Clusterer(ClusterMixin, BaseEstimator):
 
         return {name: plain(getattr(self, name)) for name in self._needs_fit}
 
-    def _check_features(self, X: DataLike, *, reset: bool) -> Floats:
-        """Validate dense features. When fitting (``reset``), the result is a private copy."""
-        if sparse.issparse(X):
-            raise TypeError(
-                f"{type(self).__name__} needs dense features, but X is sparse. Reduce it first "
-                "with sklearn.decomposition.TruncatedSVD, or call X.toarray() if that fits."
-            )
-        n_values = math.prod(getattr(X, "shape", ()))
-        require_memory(8 * n_values * reset, "A float64 copy of X", "Fit a sample of the rows.")
-        with np.errstate(over="ignore", invalid="ignore"):  # the finiteness test sums X first
-            return validate_data(
-                self,
-                masked_as_nan(X),
-                reset=reset,
-                copy=reset,
-                dtype=np.float64,
-                order="C",
-                ensure_min_samples=2 if reset else 1,
-            )
+    def _check_features(self, X: DataLike, *, reset: bool, **options: bool) -> Features:
+        """Call `read_features`, and record or check the columns. A fit gets a private copy."""
+        name = type(self).__name__
+        features = read_features(X, name, copy=reset, min_rows=2 if reset else 1, **options)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        return features
 
 
 def warn_if_y_is_partial(y: LabelsLike, constraints: Constraints) -> None:

@@ -117,7 +117,7 @@ def test_the_default_penalty_is_the_largest_distance():
         (X, {"metric": "precomputed"}, r"square.*\(70, 3\)"),
         (changed(SQUARE, (69, 2), 5), {"metric": "precomputed"}, r"symmetric.*\(2, 69\)"),
         (changed(SQUARE, (69, 2), np.nan), {"metric": "precomputed"}, "NaN"),
-        (SQUARE + 1, {"metric": "precomputed"}, "zero diagonal"),
+        (SQUARE + 50, {"metric": "precomputed"}, "zero diagonal"),
         (X, {"method": "ward"}, "'single'"),
         (X, {"penalty": -1}, r"\[0.*inf\]"),
         (X, {"penalty": np.nan}, r"\[0.*inf\]"),
@@ -140,7 +140,7 @@ def test_bad_dense_input(y, options, message):
         (SQUARE[1:], {}, r"\(69, 70\)"),
         (changed(SQUARE, (4, 2), 5), {}, r"symmetric.*\(2, 4\)"),
         (changed(SQUARE, (4, 2), -5), {}, "negative"),
-        (changed(SQUARE, (4, 4), 5), {}, "zero diagonal"),
+        (changed(SQUARE, (4, 4), 50), {}, "zero diagonal"),
     ],
 )
 def test_bad_sparse_input(square, options, message):

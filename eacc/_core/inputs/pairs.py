@@ -6,6 +6,7 @@ from numbers import Real
 import numpy as np
 from scipy import sparse
 
+from eacc._core.inputs.entries import stored_entries
 from eacc._core.types import Array, Floats, Indices, PairsLike
 
 
@@ -29,9 +30,8 @@ def _from_matrix(matrix: sparse.sparray, n_samples: int, name: str) -> tuple[Ind
             f"{name} as a sparse matrix must have shape ({n_samples}, {n_samples}), one row and "
             f"column for each sample; got {matrix.shape}."
         )
-    entries = matrix.tocoo()
-    weights = entries.data.astype(np.float64, casting="same_kind")
-    rows = np.column_stack([entries.row, entries.col]).astype(np.intp)
+    *ends, weights = stored_entries(matrix, name)
+    rows = np.column_stack(ends).astype(np.intp)
     bad = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
     if len(bad):
         raise ValueError(

@@ -1,0 +1,104 @@
+"""Reading features and sample weights as users hold them."""
+
+import math
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import assert_all_finite, check_array
+
+from eacc._core.arrays import masked_as_nan
+from eacc._core.memory import require_memory
+from eacc._core.types import DataLike, Features, Floats
+
+_NOT_A_TIME = -(2.0**63)  # what NumPy and pandas make of NaT as a number
+
+
+def read_features(
+    X: DataLike,
+    user: str,
+    *,
+    name: str = "X",
+    copy: bool = False,
+    min_rows: int = 1,
+    accept_sparse: bool = False,
+    keep_float32: bool = False,
+    allow_nan: bool = False,
+) -> Features:
+    """X as a C array of finite float64. ``user`` names the estimator or function in errors.
+
+    With ``keep_float32``, float32 and float16 give float32. With ``accept_sparse``, a sparse X
+    gives a new CSR array with sorted columns and no stored zeros.
+    """
+    if sparse.issparse(X) and not accept_sparse:
+        raise TypeError(
+            f"{user} needs dense features, but {name} is sparse. Reduce it first with "
+            f"sklearn.decomposition.TruncatedSVD, or call {name}.toarray() if that fits."
+        )
+    dtype = np.dtype(np.float32 if keep_float32 and _is_single(X) else np.float64)
+    if sparse.issparse(X):
+        size = (dtype.itemsize + 8) * X.nnz + 8 * X.shape[0]
+    else:
+        size = dtype.itemsize * math.prod(getattr(X, "shape", ()))
+    if copy or sparse.issparse(X):
+        require_memory(size, f"A {dtype} copy of {name}", "Fit a sample of the rows.")
+    with np.errstate(over="ignore", invalid="ignore"):  # the finiteness test sums X first
+        features = check_array(
+            masked_as_nan(X),
+            accept_sparse="csr",
+            dtype=dtype,
+            order="C",
+            copy=copy or sparse.issparse(X),
+            ensure_all_finite=False,
+            ensure_min_samples=min_rows,
+            estimator=user,
+            input_name=name,
+        )
+        if sparse.issparse(features):
+            features = sparse.csr_array(features)
+            features.check_format()
+            features.sum_duplicates()
+            features.eliminate_zeros()
+        elif not _holds_numbers(X) and (no_time := features == _NOT_A_TIME).any():
+            features = np.where(no_time, np.nan, features)
+        assert_all_finite(features, allow_nan=allow_nan, input_name=name)
+    return features
+
+
+def read_sample_weight(sample_weight: DataLike, n_samples: int) -> Floats | None:
+    """A private vector of weights that are finite, not negative and not all zero, or None."""
+    if sample_weight is None:
+        return None
+    given = np.asanyarray(sample_weight)
+    if given.shape not in [(), (n_samples,), (n_samples, 1)]:
+        raise ValueError(
+            f"sample_weight has shape {given.shape}, but there are {n_samples} rows. "
+            "Give one weight for each."
+        )
+    try:
+        column = read_features(given.reshape(-1, 1), "sample_weight", name="it", allow_nan=True)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"sample_weight must hold finite numbers: {error}") from error
+    weights = np.broadcast_to(column[:, 0], n_samples).copy()
+    for row in np.flatnonzero(~(weights >= 0))[:1]:
+        found = f"negative ({weights[row]})" if weights[row] < 0 else "missing (NaN)"
+        raise ValueError(f"The sample_weight of row {row} is {found}. Weights must be 0 or more.")
+    if not weights.any():
+        raise ValueError("sample_weight is zero for every row. At least one must be positive.")
+    with np.errstate(over="ignore"):
+        if np.isinf(weights.sum()):
+            raise ValueError("The sum of sample_weight is beyond floating point. Rescale it.")
+    return weights
+
+
+def _types(X: DataLike) -> list[object]:
+    """The type of an array, or those of a data frame's columns."""
+    return list(X.dtypes) if hasattr(X, "dtypes") else [getattr(X, "dtype", None)]
+
+
+def _is_single(X: DataLike) -> bool:
+    # Polars and pandas' nullable types print as "Float32", and swapped bytes as ">f4".
+    return all(str(kind).lower() in ("float32", "float16", ">f4", ">f2") for kind in set(_types(X)))
+
+
+def _holds_numbers(X: DataLike) -> bool:
+    return all(getattr(kind, "kind", "O") in "biuf" for kind in set(_types(X)))
