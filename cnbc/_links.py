@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from eacc._core.constraints.barriers import Barriers
 from eacc._core.constraints.given import Constraints
 from eacc._core.constraints.groups import ConstraintConflict, must_link_groups
 from eacc._core.constraints.sets import ConstrainedSets
@@ -16,21 +17,18 @@ class Links:
 
     rows: Indices  # in rising order
     group: Indices  # of each of `rows`
-    classes: Indices  # of each group, or -1
-    cannot_link: Indices  # pairs of groups
+    barriers: Barriers  # between `rows`
 
     @property
     def restricted(self) -> Mask:
         """The groups that must stay apart from some other."""
-        classed = self.classes >= 0
-        restricted = classed & (np.count_nonzero(classed) > 1)
-        restricted[self.cannot_link] = True
-        return restricted
+        labelled = self.barriers.labelled
+        several = np.count_nonzero(np.bincount(self.group[labelled])) > 1
+        return ~replace(self.barriers, labelled=labelled & several).sets(self.group).free()
 
     def sets_after(self, n_free: int) -> ConstrainedSets:
         """Disjoint sets of ``n_free`` items without constraints, followed by the groups."""
-        classes = np.concatenate([np.full(n_free, -1), self.classes])
-        return ConstrainedSets(classes, n_free + self.cannot_link)
+        return self.barriers.sets(n_free + self.group)
 
 
 def make_links(constraints: Constraints) -> Links | None:
@@ -52,4 +50,4 @@ def make_links(constraints: Constraints) -> Links | None:
         groups = must_link_groups(among_rows)
     except ConstraintConflict as conflict:
         raise ConstraintConflict(rows[conflict.chain].tolist()) from None
-    return Links(rows, groups.of_row, groups.classes, groups.cannot_link)
+    return Links(rows, groups.of_row, among_rows.barriers)

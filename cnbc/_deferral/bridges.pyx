@@ -14,7 +14,7 @@ from cnbc._graph cimport Graph
 from eacc._core.structures.sort cimport Entry
 from cnbc._deferral.weakness cimport list_edges
 from eacc._core.simd.isa cimport prefetch
-from eacc._core.constraints.sets cimport ConstrainedSets, find_root
+from eacc._core.constraints.sets cimport ConstrainedSets
 from eacc._core.signals cimport poll
 
 # A ticket is the high bits of an edge's key above its position, and nearly always sorts as it does.
@@ -25,15 +25,15 @@ cdef enum:
     AHEAD = 64  # edges outgrow the cache, so each pass prefetches this many steps on
 
 
-def join_deferred(Graph graph, ConstrainedSets sets, cluster_of, constrained):
+def join_deferred(Graph graph, ConstrainedSets sets, cluster_of):
     """Try the edges within clusters in rising order of d² / shared².
 
     ``cluster_of`` gives the NBC cluster of each deferred site, and -1 for the others. Sites are
-    the first items of ``sets``, and ``constrained`` lists the items that hold constraints.
+    the first items of ``sets``.
     """
     cdef Py_ssize_t i, work = 0
     cdef Entry[::1] edges = list_edges(graph, cluster_of)
-    edges = _Contraction(graph, sets, cluster_of >= 0, constrained).run(edges)
+    edges = _Contraction(graph, sets, cluster_of >= 0).run(edges)
     graph.sort_edges(edges)
     with nogil:
         for i in range(edges.shape[0]):
@@ -46,21 +46,21 @@ cdef class _Contraction:
     """Borůvka's rounds. Only sets without constraints move, by hanging under another."""
 
     cdef Graph graph
-    cdef Py_ssize_t[::1] parent  # the forest of the `ConstrainedSets`
+    cdef ConstrainedSets sets
     cdef int32_t[::1] root       # of each site, at the start of the round
     cdef uint64_t[::1] ticket    # of each free root: that of its first edge
     cdef int32_t[::1] free       # the roots without constraints that may still have an edge
     cdef Py_ssize_t n_free, n_bound, work
 
-    def __init__(self, Graph graph, ConstrainedSets sets, deferred, constrained):
-        roots = sets.roots()
-        bound = np.zeros(len(roots), dtype=bool)
-        bound[roots[constrained]] = True
-        self.graph, self.parent = graph, sets.parent
+    def __init__(self, Graph graph, ConstrainedSets sets, deferred):
+        roots, free = sets.roots(), sets.free()
+        waiting = np.zeros(sets.n_items, dtype=bool)
+        waiting[roots[: graph.n_sites][deferred]] = True
+        self.graph, self.sets = graph, sets
         self.root = roots[: graph.n_sites].astype(np.int32)
-        self.ticket = np.full(len(roots), UINT64_MAX, dtype=np.uint64)
-        self.free = np.flatnonzero(deferred & ~bound[roots[: graph.n_sites]]).astype(np.int32)
-        self.n_free, self.n_bound = self.free.shape[0], np.count_nonzero(bound)
+        self.ticket = np.full(sets.n_items, UINT64_MAX, dtype=np.uint64)
+        self.free = np.flatnonzero(waiting & free).astype(np.int32)
+        self.n_free, self.n_bound = self.free.shape[0], np.count_nonzero(waiting & ~free)
 
     cdef Entry[::1] run(self, Entry[::1] edges):
         """Return the edges that are still undecided once a round no longer pays."""
@@ -107,7 +107,6 @@ cdef class _Contraction:
 
     cdef void _follow_first_edges(self, const Entry *edges) noexcept nogil:
         """Hang each free set under the other end of its first edge, and find the new roots."""
-        cdef Py_ssize_t *parent = &self.parent[0]
         cdef int32_t *root = &self.root[0]
         cdef int32_t *free = &self.free[0]
         cdef Py_ssize_t i, own, other, n_moved = 0
@@ -118,17 +117,18 @@ cdef class _Contraction:
             if self.ticket[own] != UINT64_MAX:
                 edge = edges[_position(self.ticket[own])]
                 other = root[edge.first] ^ root[edge.second] ^ own
-                parent[own] = own if parent[other] == own else other  # two may choose one edge
+                if self.sets.parent[other] != own:  # two may choose one edge
+                    self.sets.attach(own, other)
                 free[n_moved] = own
                 n_moved += 1
         self.n_free = 0
         for i in range(n_moved):
             own = free[self.n_free] = free[i]
-            parent[own] = find_root(parent, own)
-            self.ticket[own] = self.ticket[parent[own]] = UINT64_MAX
-            self.n_free += parent[own] == own
+            other = self.sets.find(own)
+            self.ticket[own] = self.ticket[other] = UINT64_MAX
+            self.n_free += other == own
         for i in range(self.root.shape[0]):
-            root[i] = parent[root[i]]
+            root[i] = self.sets.find(root[i])
 
 
 cdef inline Py_ssize_t _position(uint64_t ticket) noexcept nogil:

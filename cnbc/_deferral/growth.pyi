@@ -7,6 +7,11 @@ from eacc._core.types import Indices, Mask
 @final
 class Growth:
     def __init__(
-        self, graph: Graph, sets: ConstrainedSets, item_of: Indices, constrained: Mask
+        self,
+        graph: Graph,
+        sets: ConstrainedSets,
+        item_of: Indices,
+        constrained: Mask,
+        by_rank: Indices,
     ) -> None: ...
     def run(self, sources: Indices, seeds: Indices, open_sites: Mask) -> Mask: ...

@@ -6,9 +6,12 @@ from eacc._neighbors.balls import require_room
 from eacc._core.arrays import enlarged
 
 cimport cython
+from libc.math cimport INFINITY
 from libc.stdint cimport UINT64_MAX, int32_t, uint64_t
+from libc.string cimport memcpy
 
 from cnbc._graph cimport Graph
+from eacc._core.structures.heap cimport Entry as Queued, Heap, pop, precedes, push
 from eacc._core.structures.sort cimport Entry, new_entries, sort_key
 from eacc._core.simd.isa cimport lowest_bit
 from eacc._core.constraints.sets cimport ConstrainedSets
@@ -35,15 +38,18 @@ cdef class Growth:
     cdef const unsigned char[::1] constrained
     cdef unsigned char[::1] is_open
     cdef uint64_t[::1] least  # key offered to each site without constraints, which takes its first
-    cdef Entry[::1] queue     # a heap, while `_grow` runs
+    cdef Heap queue           # by length, and then by the ranks of the two sites
+    cdef Entry[::1] room      # for the queue, whose entries are as large
+    cdef const Py_ssize_t[::1] by_rank
     cdef Entry[::1] far       # in no order, the edges whose keys reach the horizon
     cdef uint64_t horizon
-    cdef Py_ssize_t size, n_far, work
+    cdef Py_ssize_t n_far, work
 
-    def __init__(self, Graph graph, ConstrainedSets sets, item_of, constrained):
-        self.graph, self.sets, self.item_of = graph, sets, item_of
+    def __init__(self, Graph graph, ConstrainedSets sets, item_of, constrained, by_rank):
+        self.graph, self.sets, self.item_of, self.by_rank = graph, sets, item_of, by_rank
         self.constrained = constrained.view(np.uint8)
-        self.queue, self.far = new_entries(1024), new_entries(1024)
+        self.room, self.far = new_entries(1024), new_entries(1024)
+        self.queue = Heap(<Queued *>&self.room[0], NULL, 0)
 
     def run(self, const Py_ssize_t[::1] sources, const Py_ssize_t[::1] seeds, open_sites):
         """Grow from all the sources at once, then from each seed that is still open in turn.
@@ -63,7 +69,7 @@ cdef class Growth:
             for i in range(seeds.shape[0]):
                 if self.is_open[seeds[i]]:
                     self._place(seeds[i])
-                    self._grow(Entry(UINT64_MAX, 0, 0))
+                    self._grow(Queued(INFINITY, 0, 0))
         return open_sites & (self.is_open.base == 0)
 
     cdef Entry[::1] _advance_horizon(self):
@@ -89,43 +95,40 @@ cdef class Growth:
         cdef Py_ssize_t i
         with nogil:
             for i in range(edges.shape[0]):
-                self._grow(edges[i])
-                self._follow(edges[i])
-            self._grow(Entry(UINT64_MAX, 0, 0))
+                self._grow(self._queued(edges[i]))
+                self._follow(edges[i].first, edges[i].second)
+            self._grow(Queued(INFINITY, 0, 0))
         return 0
 
-    cdef int _grow(self, Entry until) except -1 nogil:
+    cdef int _grow(self, Queued until) except -1 nogil:
         """Follow the queued edges, and those that they lead to, while they precede ``until``."""
-        while self.size and self.graph.precedes(self.queue[0], until):
-            self._follow(self._pop())
+        cdef Queued edge
+        while self.queue.length and precedes(&self.queue, self.queue.entries[0], until):
+            edge = pop(&self.queue)
+            self._follow(self.by_rank[edge.tie], self.by_rank[edge.item])
         return 0
 
-    cdef int _follow(self, Entry edge) except -1 nogil:
+    cdef int _follow(self, Py_ssize_t placed, Py_ssize_t site) except -1 nogil:
         cdef Py_ssize_t a, b
-        if self.is_open[edge.second]:
-            a = self.sets.find(self.item_of[edge.first])
-            b = self.sets.find(self.item_of[edge.second])
+        if self.is_open[site]:
+            a, b = self.sets.find(self.item_of[placed]), self.sets.find(self.item_of[site])
             if a == b or self.sets.try_join(a, b):
-                self._place(edge.second)
+                self._place(site)
         return poll(&self.work, 64)
 
     cdef inline int _place(self, Py_ssize_t site) except -1 nogil:
-        cdef Py_ssize_t i, heap_size = self.size
         self.is_open[site] = False
-        if self.graph.is_dense[site]:
-            self._offer_edges(site)
-        for i in range(heap_size, self.size):
-            self._raise(i, self.queue[i])
-        return 0
+        return self._offer_edges(site) if self.graph.is_dense[site] else 0
 
     cdef int _offer_edges(self, Py_ssize_t site) except -1 nogil:
-        """Append the site's edges that may be followed to the queue, or to the far ones."""
+        """Add the site's edges that may be followed to the queue, or to the far ones."""
         cdef const int32_t *near = self.graph.near(site)
         cdef Py_ssize_t i, start, size = self.graph.size(site)
         cdef uint64_t is_open
-        if self.size + size >= self.queue.shape[0]:
+        if self.queue.length + size >= self.room.shape[0]:
             with gil:
-                self.queue = _with_room(self.queue, size)
+                self.room = _with_room(self.room, size)
+            self.queue.entries = <Queued *>&self.room[0]
         if self.n_far + size >= self.far.shape[0]:
             with gil:
                 self.far = _with_room(self.far, size)
@@ -141,32 +144,18 @@ cdef class Growth:
 
     cdef inline void _offer(self, Entry edge) noexcept nogil:
         cdef bint useful = edge.key <= self.least[edge.second]
-        self.queue[self.size] = self.far[self.n_far] = edge
-        self.size += useful & (edge.key < self.horizon)
+        if useful & (edge.key < self.horizon):
+            push(&self.queue, self._queued(edge))
+        self.far[self.n_far] = edge
         self.n_far += useful & (edge.key >= self.horizon)
         if not self.constrained[edge.second]:
             self.least[edge.second] = min(self.least[edge.second], edge.key)
 
-    cdef Entry _pop(self) noexcept nogil:
-        """Sink the hole to the bottom, which needs no unpredictable branch, and refill it there."""
-        cdef Entry *heap = &self.queue[0]
-        cdef Entry first = heap[0]
-        cdef Py_ssize_t hole = 0, child = 1
-        self.size -= 1
-        while child < self.size:
-            child += self.graph.precedes(heap[child + 1], heap[child])
-            heap[hole] = heap[child]
-            hole, child = child, 2 * child + 1
-        if hole < self.size:
-            self._raise(hole, heap[self.size])
-        return first
-
-    cdef inline void _raise(self, Py_ssize_t hole, Entry edge) noexcept nogil:
-        cdef Entry *heap = &self.queue[0]
-        while hole > 0 and self.graph.precedes(edge, heap[(hole - 1) // 2]):
-            heap[hole] = heap[(hole - 1) // 2]
-            hole = (hole - 1) // 2
-        heap[hole] = edge
+    cdef inline Queued _queued(self, Entry edge) noexcept nogil:
+        cdef uint64_t bits = edge.key ^ sort_key(0)
+        cdef Queued queued = Queued(0, self.graph.rank[edge.first], self.graph.rank[edge.second])
+        memcpy(&queued.key, &bits, 8)
+        return queued
 
 
 cdef Entry[::1] _with_room(Entry[::1] edges, Py_ssize_t n_more):

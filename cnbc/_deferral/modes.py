@@ -6,7 +6,7 @@ from cnbc._deferral.bridges import join_deferred
 from cnbc._deferral.growth import Growth
 from cnbc._links import Links
 from cnbc._sites import Sites
-from eacc._core.constraints.sets import components
+from eacc._core.structures.union_find import components
 from eacc._core.types import Indices, Mask
 
 
@@ -21,7 +21,7 @@ def defer_clusters(sites: Sites, links: Links) -> tuple[Indices, Mask]:
     joins = _Joins(sites, links, np.where(deferred, own, whole))
     if deferred.any():
         clusters = np.where(deferred, sites.clusters, -1)
-        join_deferred(sites.graph, joins.sets, clusters, joins.row_items)
+        join_deferred(sites.graph, joins.sets, clusters)
     return joins.labels(), deferred
 
 
@@ -39,10 +39,10 @@ def defer_neighborhoods(sites: Sites, links: Links) -> tuple[Indices, Mask]:
         clusters = graph.expand(sites.seeds, deferred)
         placed = clusters >= 0
         joins = _Joins(sites, links, np.where(placed, clusters, own))
-        growth = Growth(graph, joins.sets, joins.site_items, constrained)
+        growth = Growth(graph, joins.sets, joins.site_items, constrained, sites.by_rank)
     else:
         joins = _Joins(sites, links, own)
-        growth = Growth(graph, joins.sets, own, constrained)
+        growth = Growth(graph, joins.sets, own, constrained, sites.by_rank)
         placed = growth.run(own[:0], sites.seeds, ~deferred)
     growth.run(np.flatnonzero(placed & graph.dense), sites.seeds, ~placed)
     return joins.labels(), deferred
@@ -51,14 +51,12 @@ def defer_neighborhoods(sites: Sites, links: Links) -> tuple[Indices, Mask]:
 def _in_conflict(sites: Sites, links: Links, whole: Indices) -> Mask:
     """Mark each of the ``whole`` clusters whose union under must-links breaks a constraint."""
     touched, nodes = np.unique(whole[sites.of_row[links.rows]], return_inverse=True)
-    n_groups = len(links.classes)
-    union = components(n_groups + len(touched), np.column_stack([links.group, n_groups + nodes]))
-
-    broken = np.bincount(union[:n_groups][links.classes >= 0], minlength=len(union)) > 1
-    first, second = union[links.cannot_link].T
-    broken[first[first == second]] = True
+    sets = links.sets_after(len(touched))
+    pairs = np.column_stack([nodes, len(touched) + links.group])
+    sets.join_pairs(pairs)
+    union, (first, second) = components(sets.n_items, pairs), sets.roots()[pairs].T
     marked = np.zeros(len(sites), dtype=bool)
-    marked[touched] = broken[union[n_groups:]]
+    marked[touched] = np.isin(union[: len(touched)], union[nodes[first != second]])
     return marked
 
 

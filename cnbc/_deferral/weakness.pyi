@@ -1,1 +1,1 @@
-# Used only from Cython; see _weakness.pxd.
+# Used only from Cython; see weakness.pxd.

@@ -9,7 +9,7 @@ from libc.stdint cimport int32_t, int64_t
 from cnbc._graph cimport Graph
 from eacc._neighbors.lengths cimport squared_distance
 from eacc._neighbors.tree cimport Node, Tree, is_leaf, left_child, right_child
-from eacc._core.constraints.sets cimport ConstrainedSets
+from eacc._core.constraints.sets cimport CLASS_MARK, ConstrainedSets
 from eacc._core.signals cimport poll
 
 cdef enum:
@@ -125,7 +125,7 @@ cdef class NearestCluster:
     cdef int _visit(self, Node node) except -1:
         """Search a subtree, unless it is known to hold no allowed cluster."""
         cdef Py_ssize_t site, only = self.only_cluster[node.number]
-        cdef bint has_class = self.item != NONE and self.sets.classes[self.item] >= 0
+        cdef bint has_class = self.item != NONE and self.sets.marks[self.item] & CLASS_MARK
         if only == NONE or (has_class and self.all_classed[node.number]):
             self.all_classed[node.number] = True
             return 0
@@ -149,7 +149,7 @@ cdef class NearestCluster:
         return 0
 
     cdef inline bint _is_classed(self, Py_ssize_t cluster) noexcept:
-        return self.sets.classes[self.sets.find(cluster)] >= 0
+        return self.sets.marks[self.sets.find(cluster)] & CLASS_MARK
 
     cdef bint _leaf_is_classed(self, Node leaf) noexcept:
         cdef Py_ssize_t site, row

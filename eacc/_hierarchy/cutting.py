@@ -5,8 +5,8 @@ from numbers import Integral, Real
 import numpy as np
 from sklearn.utils import check_array
 
-from eacc._core.constraints.sets import components
 from eacc._core.sklearn_compat import Interval, validate_params
+from eacc._core.structures.union_find import components
 from eacc._core.types import DataLike, Floats, Indices
 
 

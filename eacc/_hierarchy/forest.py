@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from eacc._core.constraints.groups import Groups
-from eacc._core.constraints.sets import components
 from eacc._core.inputs.labels import first_rows, number_by_first_row
+from eacc._core.structures.union_find import components
 from eacc._core.types import Floats, Indices
 from eacc._hierarchy.merges import linkage_matrix
 
@@ -34,26 +33,21 @@ class Forest:
     def sizes(self) -> Indices:
         return np.bincount(self.cluster_of_row)
 
-    def merge(self, pairs: Indices, heights: Floats | float) -> Indices:
-        """Record merges between clusters, and return the new number of each old cluster."""
+    def merge(self, pairs: Indices, heights: Floats | float) -> None:
+        """Record merges between clusters, and number the clusters anew."""
         self._pairs.append(self.leaders[pairs])
         self._heights.append(np.broadcast_to(heights, len(pairs)))
         renumbered = components(self.n_clusters, pairs)
         self.leaders = self.leaders[first_rows(renumbered)]
         self.cluster_of_row = renumbered[self.cluster_of_row]
-        return renumbered
 
-    def merge_alike(self, keys: Indices, heights: Floats | float) -> Indices:
+    def merge_alike(self, keys: Indices, heights: Floats | float) -> None:
         """Merge the clusters that have equal keys, which are small numbers, or -1 for no merge."""
         keys = number_by_first_row(keys)
         first = np.append(first_rows(keys), -1)[keys]
         later = np.flatnonzero((keys >= 0) & (first != np.arange(len(keys))))
         pairs = np.column_stack([first[later], later])
-        return self.merge(pairs, np.broadcast_to(heights, len(keys))[later])
-
-    def merge_groups(self, groups: Groups) -> Indices:
-        """Merge the must-link groups, ahead of everything else."""
-        return self.merge_alike(groups.of_row[self.leaders], -np.inf)
+        self.merge(pairs, np.broadcast_to(heights, len(keys))[later])
 
     def linkage_matrix(self, largest: float) -> Floats:
         """Merge what constraints have kept apart, and write the matrix.

@@ -4,20 +4,17 @@ from collections.abc import Callable
 from numbers import Real
 
 import numpy as np
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import issparse
 
 from eacc._core.constraints.given import check_constraints
-from eacc._core.inputs.scaling import unit_exponent
 from eacc._core.sklearn_compat import Interval, validate_params
-from eacc._core.types import Array, DataLike, Floats, LabelsLike, PairsLike
-from eacc._evidence.graph import Graph
-from eacc._hierarchy.dense import stages as dense
-from eacc._hierarchy.dense.condensed import survey
+from eacc._core.types import DataLike, Floats, LabelsLike, PairsLike
 from eacc._hierarchy.dense.distances import condense, read_dense, read_sparse
+from eacc._hierarchy.dense.stages import require_condensed
+from eacc._hierarchy.driver import Distances, link
 from eacc._hierarchy.forest import Forest
-from eacc._hierarchy.rules import METHOD, PENALTY, Rules, make_rules
-from eacc._hierarchy.sparse import stages as sparse
-from eacc._hierarchy.ties.stages import break_ties, soft_barriers
+from eacc._hierarchy.given import DenseDistances, SparseDistances
+from eacc._hierarchy.rules import METHOD, PENALTY, make_rules
 
 _ADVICE = "Use EAC, or average or single link on sparse distances with metric='precomputed'."
 
@@ -103,57 +100,14 @@ def linkage(
         y, n_rows = read_dense(y, metric)
     constraints = check_constraints(n_rows, must_link, cannot_link, partial_labels)
     rules = make_rules(method, penalty, constraints)
+    distances: Distances
     if missing is None:
-        return _link_dense(y, metric, rules, penalty)
-    return _link_sparse(y, float(missing), rules, penalty)
-
-
-def _link_dense(y: Array, metric: str | Callable, rules: Rules, penalty: float | None) -> Floats:
-    n_rows = rules.constraints.n_samples
-    dense.require_condensed(n_rows, _ADVICE)
-    distances = condense(y, metric)
-    overwrite = not np.may_share_memory(distances, y)
-    nearest, to_nearest, largest = survey(distances, n_rows)
-    if not rules.groups:
-        penalty = rules.check_penalty(largest if penalty is None else penalty, scale=2)
-        forest = dense.soft_average(distances, overwrite, rules.constraints, penalty)
-    elif rules.method == "single":
-        forest = dense.single_linkage(
-            distances, overwrite, nearest, to_nearest, rules.groups, rules.barriers
-        )
+        require_condensed(n_rows, _ADVICE)
+        condensed = condense(y, metric)
+        distances = DenseDistances(condensed, n_rows, not np.may_share_memory(condensed, y))
+        largest = distances.largest
     else:
-        forest = dense.hard_linkage(
-            distances, overwrite, rules.method, rules.groups, rules.barriers
-        )
-    return forest.linkage_matrix(largest)
-
-
-def _link_sparse(matrix: csr_array, missing: float, rules: Rules, penalty: float | None) -> Floats:
-    """``matrix`` is a private copy, and is turned into similarities in place."""
-    constraints, barriers = rules.constraints, rules.barriers
-    rows = np.arange(constraints.n_samples)
-    forest = Forest(rows)
-    if rules.groups:
-        forest.merge_groups(rules.groups)
-    if penalty is None:
-        penalty = missing if matrix.nnz < len(rows) * (len(rows) - 1) else matrix.data.max()
-
-    # Single link only compares, so it needs no subtraction from `missing` to round its heights.
-    # Average link adds up, in units that cannot overflow.
-    scale = 2.0 ** min(unit_exponent(np.array(missing)), 0)
-    ceiling = 0 if rules.method == "single" else missing * scale
-    matrix.data = ceiling - matrix.data * scale
-    similarity = sparse.Similarity(Graph.of(matrix), rows, ceiling, scale)
-
-    if not rules.groups:
-        penalty = rules.check_penalty(penalty, scale=max(2, 2 * scale * len(rows) ** 2))
-        leftovers = sparse.soft_average(forest, similarity, constraints, penalty)
-        barriers = soft_barriers(forest, similarity, constraints.classes, leftovers)
-    elif rules.method == "single":
-        sparse.single(forest, similarity, barriers, floor=-missing * scale)
-    else:
-        sparse.hard_average(forest, similarity, barriers)
-    break_ties(forest, barriers, None, height=missing)
-    if not rules.groups:
-        sparse.finish_soft_average(forest, similarity, constraints.classes, leftovers, penalty)
-    return forest.linkage_matrix(missing)
+        largest = missing if y.nnz < n_rows * (n_rows - 1) else y.data.max()
+        distances = SparseDistances(y, float(missing), method)
+    penalty = float(largest if penalty is None else penalty)
+    return link(Forest(np.arange(n_rows)), distances, rules, penalty).linkage_matrix

@@ -8,7 +8,7 @@ import numpy as np
 
 cimport cython
 
-from eacc._core.constraints.sets cimport find_root
+from eacc._core.structures.union_find cimport find_root
 
 
 @cython.final

@@ -5,10 +5,10 @@ from numbers import Real
 
 import numpy as np
 
+from eacc._core.constraints.barriers import Barriers
 from eacc._core.constraints.given import Constraints, check_constraints
 from eacc._core.constraints.groups import Groups, must_link_groups
 from eacc._core.sklearn_compat import Interval, StrOptions
-from eacc._hierarchy.barriers import Barriers
 
 METHOD = StrOptions({"average", "single", "complete"})
 PENALTY = Interval(Real, 0, np.inf, closed="both")
@@ -25,17 +25,19 @@ class Rules:
 
     @property
     def barriers(self) -> Barriers:
-        return Barriers(self.constraints.classes, self.constraints.cannot_link)
+        """The hard constraints that keep rows apart."""
+        hard = self.constraints if self.groups else check_constraints(self.given.n_samples)
+        return hard.barriers
 
-    def check_penalty(self, penalty: float, scale: float) -> float:
-        """Refuse a soft penalty that would overflow in sums of ``scale`` times its size."""
+    def check_penalty(self, penalty: float, scale: float) -> None:
+        """Refuse a soft penalty that would overflow in sums of ``2 * scale`` times its size."""
         weights = np.concatenate([self.constraints.must_weights, self.constraints.cannot_weights])
-        if self.constraints and float(penalty) * float(weights.max(initial=1)) * scale == np.inf:
+        largest = penalty * float(weights.max(initial=1))
+        if self.constraints and largest * 2 * max(scale, 1) == np.inf:
             raise ValueError(
                 f"penalty={penalty:g}, times the weights, is too large to add up in floating "
                 "point. For constraints that are never broken, use penalty=np.inf."
             )
-        return float(penalty)
 
 
 def make_rules(method: str, penalty: float | None, given: Constraints) -> Rules:

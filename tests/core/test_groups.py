@@ -9,9 +9,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components, shortest_path
 
 from eacc import ConstraintConflict
+from eacc._core.constraints.barriers import Barriers
 from eacc._core.constraints.given import check_constraints
 from eacc._core.constraints.groups import must_link_groups
-from eacc._core.constraints.sets import ConstrainedSets
 
 
 @pytest.mark.filterwarnings("ignore:This method never breaks")
@@ -56,7 +56,7 @@ def test_unequal_weights_get_a_warning():
 def test_sets_refuse_exactly_the_forbidden_joins(seed):
     rng = np.random.default_rng(seed)
     n = 60
-    classes = np.where(rng.random(n) < 0.1, rng.integers(3, size=n), -1)
+    classes = np.where(rng.random(n) < 0.1, np.arange(n), -1)
     cannot = rng.integers(n, size=(rng.integers(80), 2))
     cannot = cannot[cannot[:, 0] != cannot[:, 1]]
     tries = rng.integers(n, size=(200, 2))
@@ -68,4 +68,4 @@ def test_sets_refuse_exactly_the_forbidden_joins(seed):
         expected.append(sets[i] != sets[j] and not clash)
         if expected[-1]:
             sets[union] = sets[i]
-    assert ConstrainedSets(classes, cannot).join_pairs(tries).tolist() == expected
+    assert Barriers(classes >= 0, cannot).sets(np.arange(n)).join_pairs(tries).tolist() == expected

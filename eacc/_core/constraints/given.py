@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eacc._core.inputs.labels import drop_unknown, factorize
+from eacc._core.constraints.barriers import Barriers
+from eacc._core.inputs.labels import drop_unknown, factorize, first_rows
 from eacc._core.inputs.pairs import read_pairs
 from eacc._core.notices import warn
+from eacc._core.structures.union_find import components
 from eacc._core.types import Array, Floats, Indices, LabelsLike, PairsLike
 
 
@@ -28,6 +30,16 @@ class Constraints:
     @property
     def n_samples(self) -> int:
         return len(self.classes)
+
+    @property
+    def barriers(self) -> Barriers:
+        return Barriers(self.classes >= 0, self.cannot_link)
+
+    def must_link_closure(self) -> Indices:
+        """Each row's group under must-links and equal classes, numbered in order of first row."""
+        labelled = np.flatnonzero(self.classes >= 0)
+        to_first = np.column_stack([labelled, first_rows(self.classes)[self.classes[labelled]]])
+        return components(self.n_samples, np.concatenate([self.must_link, to_first]))
 
     def pulls(self) -> tuple[Indices, Floats]:
         """The pairs, with the weight that each adds to what the labels imply.

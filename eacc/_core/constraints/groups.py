@@ -6,8 +6,6 @@ import numpy as np
 
 from eacc._core.constraints.chain import shortest_chain
 from eacc._core.constraints.given import Constraints
-from eacc._core.constraints.sets import components
-from eacc._core.inputs.labels import first_rows
 from eacc._core.notices import warn
 from eacc._core.types import Indices
 
@@ -59,8 +57,7 @@ def must_link_groups(constraints: Constraints) -> Groups:
     """Close the must-links, or raise `ConstraintConflict`. Warns that weights are ignored."""
     classes = constraints.classes
     labelled = np.flatnonzero(classes >= 0)
-    to_first_of_class = np.column_stack([labelled, first_rows(classes)[classes[labelled]]])
-    of_row = components(len(classes), np.concatenate([constraints.must_link, to_first_of_class]))
+    of_row = constraints.must_link_closure()
 
     group_classes = np.full(of_row.max() + 1, -1, dtype=np.intp)
     group_classes[of_row[labelled]] = classes[labelled]

@@ -1,69 +1,74 @@
-"""Disjoint sets: plain ones, and those that refuse to join across a cannot-link or two classes."""
+"""The rule for merging, which every linkage and C-NBC ask: may these two sets be joined?
+
+A hard constraint must be *hereditary*: two sets that may not be joined never may, whatever else
+joins them. It can speak in two ways. A *mark* is one of 64 bits, and two sets with a mark in common
+are refused; searches use marks to skip many sets at once. A `Rule` decides everything else.
+"""
 
 import numpy as np
 
+from eacc._core.structures.union_find import components  # no-cython-lint
+
 cimport cython
-from libc.stdint cimport int64_t, uint64_t
-
-cdef enum:
-    EMPTY = -1
+from cpython.list cimport PyList_GET_SIZE
+from cpython.sequence cimport PySequence_Fast_ITEMS
 
 
-def components(Py_ssize_t n_items, pairs):
-    """The connected component of each item, numbered in order of first item."""
-    cdef const Py_ssize_t[:, :] ends = np.asarray(pairs, dtype=np.intp).reshape(-1, 2)
-    cdef Py_ssize_t[::1] parent = np.arange(n_items, dtype=np.intp)
-    cdef Py_ssize_t i, a, b, n_found = 0
-    with nogil:
-        for i in range(ends.shape[0]):
-            a, b = find_root(&parent[0], ends[i, 0]), find_root(&parent[0], ends[i, 1])
-            parent[max(a, b)] = min(a, b)
-        for i in range(n_items):  # a parent comes first, so it holds its component by now
-            if parent[i] == i:
-                parent[i] = n_found
-                n_found += 1
-            else:
-                parent[i] = parent[parent[i]]
-    return np.asarray(parent)
+cdef class Rule:
+    """One kind of hard constraint between the roots of `ConstrainedSets`.
+
+    ``holders`` names the item that holds each of the rule's entries, and ``marks`` gives each
+    item's marks. The rule is asked only about sets that both hold entries. The set with fewer
+    items and entries is the one that is ``gone``, so a join may take a step for each of its own.
+    """
+
+    def __init__(self, holders, marks=0):
+        self.holders, self.marks = holders, marks
+
+    cdef bint allows(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+        return True
+
+    cdef void join(self, Py_ssize_t kept, Py_ssize_t gone) noexcept nogil:
+        pass
 
 
 @cython.final
 cdef class ConstrainedSets:
-    """Union-find under hard constraints: O(1) a test, O((n + m) log n) for all the joins.
+    """Union-find under hard constraints. No two items that are ``classed`` share a class."""
 
-    Parameters
-    ----------
-    classes : (n,) integers
-        Each item's class, or -1.
-    cannot_link : (m, 2) integers
-        Pairs of different items; repeats are harmless.
-    """
-
-    def __init__(self, classes, cannot_link):
-        cdef Py_ssize_t end
-        cdef int64_t key
-        self.classes = np.array(classes, dtype=np.intp)
-        self.ends = np.array(cannot_link, dtype=np.intp).ravel()
-        self.parent = np.arange(len(classes), dtype=np.intp)
-        self.weight = np.ones(len(classes), dtype=np.intp)
-        self.ring = np.full(len(classes), -1, dtype=np.intp)
-        self.next_end = np.arange(len(self.ends), dtype=np.intp)
-        bits = int(2 * len(self.ends) + 1).bit_length()
-        self.apart = np.full(1 << bits, EMPTY, dtype=np.int64)
-        self.shift = 64 - bits
-        for end in range(self.ends.shape[0]):
-            self._splice(self.ends[end], end)
-            self.weight[self.ends[end]] += 1
-            key = self._key(self.ends[end], self.ends[end ^ 1])
-            self.apart[self._slot(key)] = key
+    def __init__(self, classed, rules=()):
+        self.n_items = len(classed)
+        marks = classed * np.uint64(CLASS_MARK)
+        entries = np.zeros(self.n_items, dtype=np.intp)
+        for rule in rules:
+            marks |= rule.marks
+            np.add.at(entries, rule.holders, 1)
+        self.marks, self.entries = marks, entries
+        self.parent = np.arange(self.n_items, dtype=np.intp)
+        self.sizes = np.ones(self.n_items, dtype=np.intp)
+        self.owned_rules = list(rules)
+        self.rules = PySequence_Fast_ITEMS(self.owned_rules)
+        self.n_rules = PyList_GET_SIZE(self.owned_rules)
 
     def roots(self):
         """The root of every item."""
         cdef Py_ssize_t item
-        cdef Py_ssize_t[::1] roots = np.empty(self.parent.shape[0], dtype=np.intp)
-        for item in range(roots.shape[0]):
+        cdef Py_ssize_t[::1] roots = np.empty(self.n_items, dtype=np.intp)
+        for item in range(self.n_items):
             roots[item] = self.find(item)
         return np.asarray(roots)
+
+    def free(self):
+        """A mask of the items whose sets hold no constraint."""
+        cdef Py_ssize_t item
+        cdef unsigned char[::1] free = np.empty(self.n_items, dtype=np.uint8)
+        for item in range(self.n_items):
+            free[item] = self.is_free(self.find(item))
+        return np.asarray(free).view(bool)
+
+    def finished(self):
+        """Whether it is plain, with no search, that no join is left."""
+        return self.n_items == 1 or bool(np.bitwise_and.reduce(self.marks.base[self.roots()]))
 
     def join_pairs(self, const Py_ssize_t[:, :] pairs):
         """Try each pair of items in turn, and return a mask of those that made a join."""
@@ -75,31 +80,27 @@ cdef class ConstrainedSets:
 
     cdef bint allowed(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
         """Whether two different roots may be joined."""
-        if self.classes[a] >= 0 and self.classes[b] >= 0 and self.classes[a] != self.classes[b]:
+        cdef Py_ssize_t k
+        if self.marks[a] & self.marks[b]:
             return False
-        if self.ring[a] < 0 or self.ring[b] < 0:
-            return True
-        return self.apart[self._slot(self._key(a, b))] == EMPTY
+        if self.n_rules and self.entries[a] and self.entries[b]:
+            for k in range(self.n_rules):
+                if not (<Rule>self.rules[k]).allows(a, b):
+                    return False
+        return True
 
     cdef Py_ssize_t join(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
         """Join two different, allowed roots and return the one that survives."""
-        cdef Py_ssize_t end, enemy
-        cdef int64_t key
-        if self.weight[a] < self.weight[b]:
+        cdef Py_ssize_t k
+        if self.sizes[a] + self.entries[a] < self.sizes[b] + self.entries[b]:
             a, b = b, a
-        end = self.ring[b]
-        while end >= 0:
-            enemy = self.find(self.ends[end ^ 1])
-            self._discard(self._key(b, enemy))
-            key = self._key(a, enemy)
-            self.apart[self._slot(key)] = key
-            end = self.next_end[end]
-            if end == self.ring[b]:
-                self._splice(a, end)
-                break
+        if self.entries[b]:
+            for k in range(self.n_rules):
+                (<Rule>self.rules[k]).join(a, b)
         self.parent[b] = a
-        self.weight[a] += self.weight[b]
-        self.classes[a] = max(self.classes[a], self.classes[b])
+        self.sizes[a] += self.sizes[b]
+        self.entries[a] += self.entries[b]
+        self.marks[a] |= self.marks[b]
         return a
 
     cdef bint try_join(self, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
@@ -109,38 +110,3 @@ cdef class ConstrainedSets:
             return False
         self.join(i, j)
         return True
-
-    cdef void _splice(self, Py_ssize_t root, Py_ssize_t end) noexcept nogil:
-        """Add the whole ring that holds ``end`` to the root's."""
-        cdef Py_ssize_t own = self.ring[root]
-        if own < 0:
-            self.ring[root] = end
-        else:
-            self.next_end[own], self.next_end[end] = self.next_end[end], self.next_end[own]
-
-    cdef int64_t _key(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
-        return <int64_t>min(a, b) * self.parent.shape[0] + max(a, b)
-
-    cdef Py_ssize_t _home(self, int64_t key) noexcept nogil:
-        return (<uint64_t>key * 0x9E3779B97F4A7C15ULL) >> self.shift
-
-    cdef Py_ssize_t _slot(self, int64_t key) noexcept nogil:
-        """Where the key is, or else the empty slot where it would go."""
-        cdef Py_ssize_t slot = self._home(key)
-        while self.apart[slot] != EMPTY and self.apart[slot] != key:
-            slot = (slot + 1) & (self.apart.shape[0] - 1)
-        return slot
-
-    cdef void _discard(self, int64_t key) noexcept nogil:
-        """Remove a key, and move back the later ones that probed past it."""
-        cdef Py_ssize_t wrap = self.apart.shape[0] - 1
-        cdef Py_ssize_t hole = self._slot(key)
-        cdef Py_ssize_t slot = (hole + 1) & wrap
-        if self.apart[hole] == EMPTY:
-            return
-        while self.apart[slot] != EMPTY:
-            if (slot - self._home(self.apart[slot])) & wrap >= (slot - hole) & wrap:
-                self.apart[hole] = self.apart[slot]
-                hole = slot
-            slot = (slot + 1) & wrap
-        self.apart[hole] = EMPTY

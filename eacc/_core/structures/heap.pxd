@@ -7,10 +7,11 @@ cdef struct Entry:
     int32_t tie
     int32_t item
 
-# A binary min-heap by (key, tie), whose items can be changed or removed where they stand.
+# A binary min-heap by (key, tie). With positions, `put` and `discard` change or remove an item in
+# place. Without them, `push` and `pop` allow an item many entries, and it breaks the last ties.
 cdef struct Heap:
     Entry *entries
-    int32_t *position  # of each item in the entries, or -1
+    int32_t *position  # of each item in the entries, or -1; or NULL
     Py_ssize_t length
 
 
@@ -20,8 +21,10 @@ cdef class Heaps:
     cdef object owners
 
 
-cdef inline bint precedes(Entry a, Entry b) noexcept nogil:
-    return (a.key < b.key) | ((a.key == b.key) & (a.tie < b.tie))
+cdef inline bint precedes(const Heap *heap, Entry a, Entry b) noexcept nogil:
+    if a.key == b.key:
+        return a.tie < b.tie or (a.tie == b.tie and not heap.position and a.item < b.item)
+    return a.key < b.key
 
 
 cdef inline void settle(Heap *heap, Py_ssize_t hole, Entry entry) noexcept nogil:
@@ -29,17 +32,33 @@ cdef inline void settle(Heap *heap, Py_ssize_t hole, Entry entry) noexcept nogil
     cdef Py_ssize_t other
     while True:
         other = (hole - 1) // 2
-        if hole == 0 or not precedes(entry, heap.entries[other]):
+        if hole == 0 or not precedes(heap, entry, heap.entries[other]):
             other = 2 * hole + 1
             if other + 1 < heap.length:
-                other += precedes(heap.entries[other + 1], heap.entries[other])
-            if other >= heap.length or not precedes(heap.entries[other], entry):
+                other += precedes(heap, heap.entries[other + 1], heap.entries[other])
+            if other >= heap.length or not precedes(heap, heap.entries[other], entry):
                 break
-        heap.entries[hole] = heap.entries[other]
-        heap.position[heap.entries[hole].item] = hole
+        _place(heap, hole, heap.entries[other])
         hole = other
+    _place(heap, hole, entry)
+
+
+cdef inline void _place(Heap *heap, Py_ssize_t hole, Entry entry) noexcept nogil:
     heap.entries[hole] = entry
-    heap.position[entry.item] = hole
+    if heap.position:
+        heap.position[entry.item] = hole
+
+
+cdef inline void push(Heap *heap, Entry entry) noexcept nogil:
+    heap.length += 1
+    settle(heap, heap.length - 1, entry)
+
+
+cdef inline Entry pop(Heap *heap) noexcept nogil:
+    cdef Entry first = heap.entries[0]
+    heap.length -= 1
+    settle(heap, 0, heap.entries[heap.length])
+    return first
 
 
 cdef inline void put(Heap *heap, Py_ssize_t item, double key, Py_ssize_t tie) noexcept nogil:

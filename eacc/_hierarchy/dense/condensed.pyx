@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from eacc._core.inputs.distances import refuse_distance
 from eacc._core.simd.cpu import instruction_set
 
 from libc.float cimport DBL_MAX
@@ -39,15 +40,6 @@ def survey(const double[::1] distances, Py_ssize_t n):
                 stop += 8
             poll(&work, n - i)
     return np.asarray(nearest), np.asarray(least), largest
-
-
-def refuse_distance(value, i, j):
-    """Raise the error for a distance that is NaN, infinite or negative."""
-    found = "NaN" if value != value else "infinity" if value > 0 else f"negative ({value})"
-    raise ValueError(
-        f"The distance between rows {i} and {j} is {found}. Distances must be finite and at "
-        "least 0; to keep two rows apart, use cannot_link."
-    )
 
 
 def contract(

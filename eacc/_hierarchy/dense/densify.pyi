@@ -1,5 +1,5 @@
 from eacc._core.types import Floats
 from eacc._evidence.graph import Graph
-from eacc._evidence.shares import Shares
+from eacc._evidence.parts import Parts
 
-def cluster_distances(similarity: Graph, shares: Shares, ceiling: float, mean: bool) -> Floats: ...
+def cluster_distances(similarity: Graph, parts: Parts, ceiling: float, mean: bool) -> Floats: ...

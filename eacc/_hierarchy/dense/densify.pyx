@@ -7,30 +7,30 @@ from eacc._evidence.graph cimport Graph, Row, value_at
 from eacc._hierarchy.dense.condensed cimport row_base
 
 
-def cluster_distances(Graph similarity, shares, double ceiling, bint mean):
+def cluster_distances(Graph similarity, parts, double ceiling, bint mean):
     """For each two clusters, ``ceiling`` less their mean or else their highest similarity.
 
-    The clusters of the `Shares` are numbered in order of first share.
+    The clusters of the `Parts` are numbered in order of first part.
     """
-    cdef const Py_ssize_t[::1] nodes = shares.nodes, clusters = shares.clusters
-    cdef const Py_ssize_t[::1] members = np.argsort(shares.clusters, kind="stable")
-    cdef const Py_ssize_t[::1] starts = np.append(0, np.cumsum(np.bincount(shares.clusters)))
+    cdef const Py_ssize_t[::1] nodes = parts.nodes, clusters = parts.clusters
+    cdef const Py_ssize_t[::1] members = np.argsort(parts.clusters, kind="stable")
+    cdef const Py_ssize_t[::1] starts = np.append(0, np.cumsum(np.bincount(parts.clusters)))
     cdef const double[::1] weights = (
-        shares.sizes / np.bincount(shares.clusters, shares.sizes)[shares.clusters]
+        parts.sizes / np.bincount(parts.clusters, parts.sizes)[parts.clusters]
     )
-    cdef Py_ssize_t n = starts.shape[0] - 1, a, b, k, share, later, work = 0
+    cdef Py_ssize_t n = starts.shape[0] - 1, a, b, k, part, later, work = 0
     cdef double[::1] distances = np.empty(n * (n - 1) // 2)
     cdef double[::1] to_node = np.empty(similarity.size), to_cluster = np.zeros(n)
     with nogil:
         for a in range(n - 1):
-            later = members[starts[a + 1]]  # no share before this one is in a later cluster
+            later = members[starts[a + 1]]  # no part before this one is in a later cluster
             to_node[nodes[later]:] = 0
             for k in range(starts[a], starts[a + 1]):
-                share = members[k]
-                gather(similarity, nodes[share], weights[share], mean, nodes[later], &to_node[0])
-                poll(&work, similarity.degree(nodes[share]))
-            for share in range(later, nodes.shape[0]):
-                absorb(&to_cluster[clusters[share]], to_node[nodes[share]], weights[share], mean)
+                part = members[k]
+                gather(similarity, nodes[part], weights[part], mean, nodes[later], &to_node[0])
+                poll(&work, similarity.degree(nodes[part]))
+            for part in range(later, nodes.shape[0]):
+                absorb(&to_cluster[clusters[part]], to_node[nodes[part]], weights[part], mean)
             for b in range(a + 1, n):
                 distances[row_base(n, a) + b], to_cluster[b] = ceiling - to_cluster[b], 0
             poll(&work, nodes.shape[0] - later)

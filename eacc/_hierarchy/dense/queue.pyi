@@ -1,5 +1,11 @@
+from eacc._core.constraints.sets import ConstrainedSets
 from eacc._core.types import Floats, Indices
 
 def agglomerate(
-    distances: Floats, sizes: Indices, method: str, ceiling: float, budget: float = 2.0
+    distances: Floats,
+    sizes: Indices,
+    sets: ConstrainedSets,
+    method: str,
+    ceiling: float,
+    budget: float = 2.0,
 ) -> tuple[Indices, Floats]: ...

@@ -14,6 +14,7 @@ cimport cython
 from libc.math cimport INFINITY
 from libc.string cimport memmove
 
+from eacc._core.constraints.sets cimport ConstrainedSets
 from eacc._core.simd.isa cimport prefetch
 from eacc._core.signals cimport poll
 from eacc._hierarchy.dense.condensed cimport row_base
@@ -31,7 +32,7 @@ cdef enum Method:
 
 METHODS = {"average": AVERAGE, "complete": COMPLETE, "single": SINGLE}
 
-cdef struct Rule:
+cdef struct Update:
     Method method
     double weight_a, weight_b
 
@@ -40,13 +41,14 @@ cdef struct Neighbour:
     double distance
 
 
-def agglomerate(double[::1] distances, sizes, method, double ceiling, double budget=2):
-    """Merge while two clusters are closer than ``ceiling``, destroying ``distances``.
+def agglomerate(
+    double[::1] distances, sizes, ConstrainedSets sets, method, double ceiling, double budget=2
+):
+    """Make the allowed merges below the ``ceiling``, destroying ``distances``.
 
-    An infinite distance forbids a merge, also of the clusters that its two ends grow into.
     ``budget`` is in units of n**2 entries searched. Returns pairs and heights, unsorted.
     """
-    cdef Clusters clusters = Clusters(distances, sizes, METHODS[method])
+    cdef Clusters clusters = Clusters(distances, sizes, sets, METHODS[method])
     if clusters.n > 1:
         with nogil:
             if not clusters.merge_by_queue(ceiling, budget * clusters.n * clusters.n):
@@ -54,12 +56,12 @@ def agglomerate(double[::1] distances, sizes, method, double ceiling, double bud
     return clusters.merges.arrays()
 
 
-cdef inline double combine(Rule rule, double to_a, double to_b) noexcept nogil:
+cdef inline double combine(Update update, double to_a, double to_b) noexcept nogil:
     """The merged distance. Both algorithms rely on its being no less than the nearer one."""
     cdef double nearer = min(to_a, to_b), farther = max(to_a, to_b)
-    if rule.method == AVERAGE:
-        return max(nearer, rule.weight_a * to_a + rule.weight_b * to_b)
-    return farther if rule.method == COMPLETE or farther == INFINITY else nearer
+    if update.method == AVERAGE:
+        return max(nearer, update.weight_a * to_a + update.weight_b * to_b)
+    return farther if update.method == COMPLETE else nearer
 
 
 @cython.final
@@ -67,6 +69,7 @@ cdef class Clusters:
     """The live clusters and their distances. A merged cluster takes the higher number."""
 
     cdef double[::1] distances, sizes
+    cdef ConstrainedSets sets
     cdef Method method
     cdef Py_ssize_t n, n_live, work
     cdef Py_ssize_t[::1] live, bases  # the live clusters in rising order, and their `row_base`
@@ -76,7 +79,7 @@ cdef class Clusters:
     cdef Merges merges
     cdef int isa
 
-    def __init__(self, double[::1] distances, sizes, Method method):
+    def __init__(self, double[::1] distances, sizes, ConstrainedSets sets, Method method):
         self.distances, self.sizes, self.method = distances, np.array(sizes, np.float64), method
         self.n = self.n_live = len(sizes)
         self.live = np.arange(self.n, dtype=np.intp)
@@ -84,24 +87,29 @@ cdef class Clusters:
         self.candidates = np.zeros(self.n, dtype=[("cluster", np.intp), ("distance", np.float64)])
         self.chain = np.empty(self.n, dtype=np.intp)
         self.memory, self.merges = Heaps(self.n, [self.n]), Merges(self.n)
-        self.isa = instruction_set()
+        self.sets, self.isa = sets, instruction_set()
 
     cdef int merge_by_queue(self, double ceiling, double budget) except -1 nogil:
         """Returns whether it finished within the budget."""
         cdef Heap *queue = self.memory.heaps
         cdef Py_ssize_t a, b, place
+        cdef bint fresh
         cdef Neighbour best
         for a in range(self.n - 1):
             b = a + 1
             b += first_minimum(self.isa, &self.distances[self.bases[a] + b], self.n - b)
-            self.offer(a, Neighbour(b, self.distances[self.bases[a] + b]))
+            best = Neighbour(b, self.distances[self.bases[a] + b])
+            if not self.sets.may_join(a, b):
+                best = self.nearest_later(a, Neighbour(b, INFINITY))
+            self.offer(a, best)
             poll(&self.work, self.n - a)
 
         while queue.length and queue.entries[0].key < ceiling:
             a = queue.entries[0].item
             best, place = self.candidates[a], self.place_of(a)
             b = best.cluster
-            if self.sizes[b] and self.distances[self.bases[place] + b] <= best.distance:
+            fresh = self.sizes[b] and self.distances[self.bases[place] + b] <= best.distance
+            if fresh and self.sets.may_join(a, b):
                 discard(queue, a)
                 self.merge(a, b, best.distance)
             else:
@@ -141,20 +149,21 @@ cdef class Clusters:
     cdef void merge(self, Py_ssize_t a, Py_ssize_t b, double height) noexcept nogil:
         """Merge ``a`` into ``b > a``, and keep the queue's bounds true."""
         cdef double size = self.sizes[a] + self.sizes[b], merged
-        cdef Rule rule = Rule(self.method, self.sizes[a] / size, self.sizes[b] / size)
+        cdef Update update = Update(self.method, self.sizes[a] / size, self.sizes[b] / size)
         cdef Py_ssize_t place_a = self.place_of(a), place_b = self.place_of(b), k, other
         cdef Py_ssize_t base_a = self.bases[place_a], base_b = self.bases[place_b]
         cdef const Py_ssize_t *live = &self.live[0]
         cdef const Py_ssize_t *bases = &self.bases[0]
         cdef double *D = &self.distances[0]
         cdef Neighbour best = Neighbour(a, INFINITY)
+        self.sets.try_join(a, b)
 
         # Before a: two columns. The bounds of these rows still hold.
         for k in range(place_a):
             if k + AHEAD < place_a:
                 prefetch(&D[bases[k + AHEAD] + a])
                 prefetch(&D[bases[k + AHEAD] + b])
-            D[bases[k] + b] = combine(rule, D[bases[k] + a], D[bases[k] + b])
+            D[bases[k] + b] = combine(update, D[bases[k] + a], D[bases[k] + b])
             if self.candidates[live[k]].cluster == a:
                 self.candidates[live[k]].cluster = b
         # Between them: a row and a column.
@@ -162,14 +171,14 @@ cdef class Clusters:
             if k + AHEAD < place_b:
                 prefetch(&D[bases[k + AHEAD] + b])
             other = live[k]
-            merged = D[bases[k] + b] = combine(rule, D[base_a + other], D[bases[k] + b])
-            if merged < self.candidates[other].distance:
+            merged = D[bases[k] + b] = combine(update, D[base_a + other], D[bases[k] + b])
+            if merged < self.candidates[other].distance and self.sets.may_join(b, other):
                 self.offer(other, Neighbour(b, merged))
         # After b: two rows.
         for k in range(place_b + 1, self.n_live):
             other = live[k]
-            merged = D[base_b + other] = combine(rule, D[base_a + other], D[base_b + other])
-            if merged < best.distance:
+            merged = D[base_b + other] = combine(update, D[base_a + other], D[base_b + other])
+            if merged < best.distance and self.sets.may_join(b, other):
                 best = Neighbour(other, merged)
         self.offer(b, best)
 
@@ -185,7 +194,8 @@ cdef class Clusters:
         cdef Py_ssize_t k, base = self.bases[place]
         for k in range(place + 1, self.n_live):
             if self.distances[base + self.live[k]] < best.distance:
-                best = Neighbour(self.live[k], self.distances[base + self.live[k]])
+                if self.sets.may_join(self.live[place], self.live[k]):
+                    best = Neighbour(self.live[k], self.distances[base + self.live[k]])
         return best
 
     cdef Neighbour nearest_earlier(self, Py_ssize_t place, Neighbour best) noexcept nogil:
@@ -194,7 +204,8 @@ cdef class Clusters:
             if k + AHEAD < place:
                 prefetch(&self.distances[self.bases[k + AHEAD] + cluster])
             if self.distances[self.bases[k] + cluster] < best.distance:
-                best = Neighbour(self.live[k], self.distances[self.bases[k] + cluster])
+                if self.sets.may_join(cluster, self.live[k]):
+                    best = Neighbour(self.live[k], self.distances[self.bases[k] + cluster])
         return best
 
     cdef Py_ssize_t place_of(self, Py_ssize_t cluster) noexcept nogil:

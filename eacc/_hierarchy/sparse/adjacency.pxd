@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t, int64_t
 from eacc._evidence.graph cimport Graph
 
 
-cdef struct Share:
+cdef struct Part:
     int32_t cluster
     int32_t size
 
@@ -12,7 +12,7 @@ cdef struct Total:
     double sum
     int64_t visit
 
-cdef struct Summary:  # in one allocation, followed by `length` sums and then `length` shares
+cdef struct Summary:  # in one allocation, followed by `length` sums and then `length` parts
     Summary *next
     Py_ssize_t length
 
@@ -22,12 +22,12 @@ cdef class Adjacency:
     cdef Graph graph
     cdef Py_ssize_t n_clusters
     cdef const Py_ssize_t[::1] starts, nodes
-    cdef Share[::1] shares
+    cdef Part[::1] parts
     cdef double[::1] sizes          # rows in each cluster; 0 once it is merged away
 
-    cdef int32_t[::1] member        # one share of each cluster
-    cdef int32_t[::1] next_member   # rings of the shares in a cluster
-    cdef int32_t[::1] unread        # one share of each cluster that no summary covers, or -1
+    cdef int32_t[::1] member        # one part of each cluster
+    cdef int32_t[::1] next_member   # rings of the parts in a cluster
+    cdef int32_t[::1] unread        # one part of each cluster that no summary covers, or -1
     cdef int32_t[::1] next_unread   # rings of those
     cdef Summary **summaries
 
@@ -45,7 +45,7 @@ cdef class Adjacency:
     cdef int gather(self, Py_ssize_t cluster) except -1 nogil
     cdef Py_ssize_t merge(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil
 
-    cdef Py_ssize_t _read_graph(self, Py_ssize_t share) noexcept nogil
+    cdef Py_ssize_t _read_graph(self, Py_ssize_t part) noexcept nogil
     cdef Py_ssize_t _read_summaries(self, Py_ssize_t cluster) noexcept nogil
     cdef int _summarise(self, Py_ssize_t cluster) except -1 nogil
     cdef void _forget(self, Py_ssize_t cluster) noexcept nogil

@@ -2,9 +2,9 @@ from typing import final
 
 from eacc._core.types import Floats, Indices
 from eacc._evidence.graph import Graph
-from eacc._evidence.shares import Shares
+from eacc._evidence.parts import Parts
 
 @final
 class Adjacency:
-    def __init__(self, graph: Graph, shares: Shares, extra: Graph) -> None: ...
+    def __init__(self, graph: Graph, parts: Parts, extra: Graph) -> None: ...
     def remaining(self) -> tuple[Indices, Floats]: ...

@@ -11,6 +11,7 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t
 from libc.stdlib cimport calloc, free, malloc
 
+from eacc._core.structures.rings cimport splice
 from eacc._evidence.graph cimport Graph, Row, value_at
 
 cdef enum:
@@ -19,18 +20,18 @@ cdef enum:
 
 @cython.final
 cdef class Adjacency:
-    """The clusters that `Shares` make of a graph of similarities between single rows.
+    """The clusters that `Parts` make of a graph of similarities between single rows.
 
     ``extra`` is a symmetric `Graph` over the clusters, whose entries add to their sums.
     """
 
-    def __init__(self, Graph graph, shares, Graph extra):
-        cdef Py_ssize_t share, cluster, k
+    def __init__(self, Graph graph, parts, Graph extra):
+        cdef Py_ssize_t part, cluster, k
         cdef Row row
-        n_shares = len(shares.nodes)
-        self.graph, self.starts, self.nodes = graph, shares.starts, shares.nodes
-        self.shares = np.rec.fromarrays([shares.clusters, shares.sizes], dtype="i4,i4")
-        self.sizes = np.bincount(shares.clusters, shares.sizes)
+        n_parts = len(parts.nodes)
+        self.graph, self.starts, self.nodes = graph, parts.starts, parts.nodes
+        self.parts = np.rec.fromarrays([parts.clusters, parts.sizes], dtype="i4,i4")
+        self.sizes = np.bincount(parts.clusters, parts.sizes)
         self.summaries = <Summary **>calloc(extra.size, sizeof(Summary *))
         if not self.summaries:
             raise MemoryError("No memory is left for average link.")
@@ -40,9 +41,9 @@ cdef class Adjacency:
         self.totals = np.zeros(self.n_clusters, dtype="f8,i8")
 
         self.member = np.full(self.n_clusters, -1, dtype=np.int32)
-        self.next_member = np.arange(n_shares, dtype=np.int32)
-        for share in range(n_shares):
-            splice(&self.member[self.shares[share].cluster], share, &self.next_member[0])
+        self.next_member = np.arange(n_parts, dtype=np.int32)
+        for part in range(n_parts):
+            splice(&self.member[self.parts[part].cluster], part, &self.next_member[0])
         self.unread, self.next_unread = np.array(self.member), np.array(self.next_member)
 
         for cluster in range(self.n_clusters):
@@ -72,7 +73,7 @@ cdef class Adjacency:
 
     cdef int gather(self, Py_ssize_t cluster) except -1 nogil:
         """Fill ``neighbours`` and ``sums``. A sum that has cancelled to 0 is listed too."""
-        cdef Py_ssize_t k, from_summaries, from_graph = 0, share = self.unread[cluster]
+        cdef Py_ssize_t k, from_summaries, from_graph = 0, part = self.unread[cluster]
         cdef Total *total
         self.visit += 1
         self.n_neighbours = 0
@@ -80,10 +81,10 @@ cdef class Adjacency:
         if self.n_clusters == 1:
             return 0
         from_summaries = self._read_summaries(cluster)
-        while share >= 0:
-            from_graph += self._read_graph(share)
-            share = self.next_unread[share]
-            if share == self.unread[cluster]:
+        while part >= 0:
+            from_graph += self._read_graph(part)
+            part = self.next_unread[part]
+            if part == self.unread[cluster]:
                 break
         self.totals[cluster].sum = 0
         for k in range(self.n_neighbours):
@@ -99,16 +100,16 @@ cdef class Adjacency:
 
     cdef Py_ssize_t merge(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
         """Merge two clusters, and return the one whose number lives on."""
-        cdef Py_ssize_t share
+        cdef Py_ssize_t part
         cdef Summary **tail
         if self.sizes[a] < self.sizes[b]:
             a, b = b, a
         self.sizes[a] += self.sizes[b]
         self.sizes[b] = 0
-        share = self.member[b]
-        while self.shares[share].cluster == b:
-            self.shares[share].cluster = a
-            share = self.next_member[share]
+        part = self.member[b]
+        while self.parts[part].cluster == b:
+            self.parts[part].cluster = a
+            part = self.next_member[part]
         splice(&self.member[a], self.member[b], &self.next_member[0])
         splice(&self.unread[a], self.unread[b], &self.next_unread[0])
 
@@ -119,22 +120,22 @@ cdef class Adjacency:
         self.summaries[a], self.summaries[b] = self.summaries[b], NULL
         return a
 
-    cdef Py_ssize_t _read_graph(self, Py_ssize_t share) noexcept nogil:
-        """Add up one share's row of the graph, and return the number of terms."""
-        cdef Row row = self.graph.row(self.nodes[share])
+    cdef Py_ssize_t _read_graph(self, Py_ssize_t part) noexcept nogil:
+        """Add up one part's row of the graph, and return the number of terms."""
+        cdef Row row = self.graph.row(self.nodes[part])
         cdef const Py_ssize_t *starts = &self.starts[0]
-        cdef const Share *shares = &self.shares[0]
+        cdef const Part *parts = &self.parts[0]
         cdef Total *totals = &self.totals[0]
         cdef int32_t *end = &self.neighbours[self.n_neighbours]
         cdef int64_t visit = self.visit
         cdef Py_ssize_t k, other, n_terms = 0
-        cdef double value, size = shares[share].size
+        cdef double value, size = parts[part].size
         for k in range(row.length):
             value = value_at(row, k) * size
             if value == 0:
                 continue
             for other in range(starts[row.columns[k]], starts[row.columns[k] + 1]):
-                end = add(totals, shares[other].cluster, value * shares[other].size, visit, end)
+                end = add(totals, parts[other].cluster, value * parts[other].size, visit, end)
                 n_terms += 1
         self.n_neighbours = end - &self.neighbours[0]
         return n_terms
@@ -142,7 +143,7 @@ cdef class Adjacency:
     cdef Py_ssize_t _read_summaries(self, Py_ssize_t cluster) noexcept nogil:
         """Add up a cluster's summaries, and return the number of terms."""
         cdef Summary *summary = self.summaries[cluster]
-        cdef const Share *shares = &self.shares[0]
+        cdef const Part *parts = &self.parts[0]
         cdef Total *totals = &self.totals[0]
         cdef int32_t *end = &self.neighbours[self.n_neighbours]
         cdef int64_t visit = self.visit
@@ -150,7 +151,7 @@ cdef class Adjacency:
         while summary:
             for k in range(summary.length):
                 end = add(
-                    totals, shares[shares_of(summary)[k]].cluster, sums_of(summary)[k], visit, end
+                    totals, parts[parts_of(summary)[k]].cluster, sums_of(summary)[k], visit, end
                 )
             n_terms += summary.length
             summary = summary.next
@@ -158,7 +159,7 @@ cdef class Adjacency:
         return n_terms
 
     cdef int _summarise(self, Py_ssize_t cluster) except -1 nogil:
-        """Keep ``neighbours`` and ``sums``. A share names each cluster, and follows its merges."""
+        """Keep ``neighbours`` and ``sums``. A part names each cluster, and follows its merges."""
         cdef Py_ssize_t k, length = self.n_neighbours
         cdef Summary *summary
         if length == 0:
@@ -170,7 +171,7 @@ cdef class Adjacency:
         summary[0] = Summary(NULL, length)
         for k in range(length):
             sums_of(summary)[k] = self.sums[k]
-            shares_of(summary)[k] = self.member[self.neighbours[k]]
+            parts_of(summary)[k] = self.member[self.neighbours[k]]
         self.summaries[cluster] = summary
         return 0
 
@@ -193,17 +194,9 @@ cdef inline int32_t *add(
     return end
 
 
-cdef inline void splice(int32_t *ring, int32_t other, int32_t *following) noexcept nogil:
-    """Join the ring that holds ``other`` to the one that holds ``ring[0]``; -1 is an empty ring."""
-    if ring[0] < 0:
-        ring[0] = other
-    elif other >= 0:
-        following[ring[0]], following[other] = following[other], following[ring[0]]
-
-
 cdef inline double *sums_of(Summary *summary) noexcept nogil:
     return <double *>(summary + 1)
 
 
-cdef inline int32_t *shares_of(Summary *summary) noexcept nogil:
+cdef inline int32_t *parts_of(Summary *summary) noexcept nogil:
     return <int32_t *>(sums_of(summary) + summary.length)

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from eacc._core.constraints.sets cimport ConstrainedSets
 from eacc._core.signals cimport poll
 from eacc._hierarchy.sparse.adjacency cimport Adjacency
 from eacc._hierarchy.sparse.label_term cimport LabelTerm, Partner
 from eacc._hierarchy.merges cimport Merges
 
 
-def average_link(Adjacency adjacency, LabelTerm labels, double floor):
+def average_link(Adjacency adjacency, LabelTerm labels, ConstrainedSets sets, double floor):
     """Merge while a mean similarity is above ``floor``. Returns pairs and similarities, unsorted.
 
     Clusters wait in a queue to start a chain, and a chain that has shrunk to its start sends that
@@ -36,7 +37,7 @@ def average_link(Adjacency adjacency, LabelTerm labels, double floor):
             while True:
                 a = chain[length - 1]
                 best = Partner(-1, links[length - 1])
-                poll(&work, find_nearest(adjacency, labels, a, &best))
+                poll(&work, find_nearest(adjacency, labels, sets, a, &best))
                 chained[a] = True
                 if best.cluster >= 0 and not chained[best.cluster]:  # only rounding leads back
                     chain[length], links[length] = best.cluster, best.similarity
@@ -48,6 +49,7 @@ def average_link(Adjacency adjacency, LabelTerm labels, double floor):
                 b = chain[length]
                 chained[a] = chained[b] = False
                 merges.add(a, b, links[length + 1])
+                sets.try_join(a, b)
                 kept = adjacency.merge(a, b)
                 labels.merge(kept, a + b - kept)
                 tail = enqueue(&queue[0], &queued[0], n, tail, kept)
@@ -69,7 +71,7 @@ cdef inline Py_ssize_t enqueue(
 
 
 cdef Py_ssize_t find_nearest(
-    Adjacency adjacency, LabelTerm labels, Py_ssize_t cluster, Partner *best
+    Adjacency adjacency, LabelTerm labels, ConstrainedSets sets, Py_ssize_t cluster, Partner *best
 ) except -1 nogil:
     """Replace ``best`` with the most similar cluster, if that beats it. Returns the steps taken."""
     cdef double total, similarity, size = adjacency.sizes[cluster]
@@ -82,6 +84,6 @@ cdef Py_ssize_t find_nearest(
         if labelled:
             total += labels.with_focus(other)
         similarity = total / (size * adjacency.sizes[other])
-        if similarity > best.similarity:
+        if similarity > best.similarity and sets.may_join(cluster, other):
             best[0] = Partner(other, similarity)
     return 10 + adjacency.n_steps + labels.search(best)

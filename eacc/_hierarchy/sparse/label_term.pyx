@@ -66,7 +66,7 @@ cdef class LabelTerm:
         cdef double agreeing = 0, pairs = self.labelled[self.focus] * self.labelled[other]
         cdef Py_ssize_t bin = self.first_bin[other]
         if pairs == 0:
-            return 0  # also when the penalty is infinite
+            return 0
         while bin >= 0:
             agreeing += self.focus_counts[self.bin_class[bin]] * self.bin_count[bin]
             bin = self.next_bin[bin]

@@ -10,13 +10,13 @@ from eacc._core.structures.heap cimport Heap, Heaps, discard, put
 from eacc._hierarchy.merges cimport Merges
 
 
-def single_link(Graph graph, shares, ConstrainedSets sets, double floor):
+def single_link(Graph graph, parts, ConstrainedSets sets, double floor):
     """Join along the entries above ``floor``, highest first. Returns pairs and similarities.
 
     Each node waits in a heap with its best entry that could still join two sets. Most entries
     fall inside a set before their turn comes, and are never queued.
     """
-    cdef Edges edges = Edges(graph, shares, sets)
+    cdef Edges edges = Edges(graph, parts, sets)
     cdef Heaps memory = Heaps(graph.size, [graph.size])
     cdef Heap *heap = memory.heaps
     cdef Py_ssize_t node
@@ -37,7 +37,7 @@ def single_link(Graph graph, shares, ConstrainedSets sets, double floor):
 
 @cython.final
 cdef class Edges:
-    """The graph's entries as edges between sets. An entry links all shares of its two nodes."""
+    """The graph's entries as edges between sets. An entry links all parts of its two nodes."""
 
     cdef Graph graph
     cdef const Py_ssize_t[::1] starts, clusters
@@ -45,9 +45,9 @@ cdef class Edges:
     cdef Merges merges
     cdef Py_ssize_t work
 
-    def __init__(self, Graph graph, shares, ConstrainedSets sets):
-        self.graph, self.starts, self.clusters = graph, shares.starts, shares.clusters
-        self.sets, self.merges = sets, Merges(sets.parent.shape[0])
+    def __init__(self, Graph graph, parts, ConstrainedSets sets):
+        self.graph, self.starts, self.clusters = graph, parts.starts, parts.clusters
+        self.sets, self.merges = sets, Merges(sets.n_items)
 
     cdef double next_level(self, Py_ssize_t node, double level, double floor) except? -1 nogil:
         """The node's highest entry below ``level`` that could join two sets, or else the floor."""
@@ -64,15 +64,15 @@ cdef class Edges:
 
     cdef int join_level(self, Py_ssize_t node, double level) except -1 nogil:
         cdef Row row = self.graph.row(node)
-        cdef Py_ssize_t k, other, own, share
+        cdef Py_ssize_t k, other, own, part
         for k in range(row.length):
             other = row.columns[k]
             if value_at(row, k) != level or not self.owns(node, other):
                 continue
             for own in range(self.starts[node], self.starts[node + 1]):
-                for share in range(self.starts[other], self.starts[other + 1]):
-                    if self.sets.try_join(self.clusters[own], self.clusters[share]):
-                        self.merges.add(self.clusters[own], self.clusters[share], level)
+                for part in range(self.starts[other], self.starts[other + 1]):
+                    if self.sets.try_join(self.clusters[own], self.clusters[part]):
+                        self.merges.add(self.clusters[own], self.clusters[part], level)
                 poll(&self.work, self.starts[other + 1] - self.starts[other])
         return 0
 
@@ -82,15 +82,14 @@ cdef class Edges:
         return excess < 0 or (excess == 0 and node <= other)
 
     cdef inline bint could_join(self, Py_ssize_t node, Py_ssize_t other) noexcept nogil:
-        cdef Py_ssize_t own, share, a, b, previous = -1
+        cdef Py_ssize_t own, part, a, previous = -1
         for own in range(self.starts[node], self.starts[node + 1]):
             a = self.sets.find(self.clusters[own])
             if a == previous:
                 continue
             previous = a
-            for share in range(self.starts[other], self.starts[other + 1]):
-                b = self.sets.find(self.clusters[share])
-                if a != b and self.sets.allowed(a, b):
+            for part in range(self.starts[other], self.starts[other + 1]):
+                if self.sets.may_join(a, self.clusters[part]):
                     return True
             self.work += self.starts[other + 1] - self.starts[other]
         return False

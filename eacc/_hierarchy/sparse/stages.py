@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from eacc._core.constraints.given import Constraints
+from eacc._core.constraints.barriers import Barriers
 from eacc._core.types import Floats, Indices
 from eacc._evidence.graph import Graph
-from eacc._evidence.shares import find_shares
-from eacc._hierarchy.barriers import Barriers
+from eacc._evidence.parts import find_parts
 from eacc._hierarchy.forest import Forest
+from eacc._hierarchy.rules import Rules
 from eacc._hierarchy.sparse.adjacency import Adjacency
 from eacc._hierarchy.sparse.average import average_link
 from eacc._hierarchy.sparse.label_term import LabelTerm
@@ -38,12 +38,14 @@ class Leftovers:
     sums: Floats
 
 
-def single(forest: Forest, similarity: Similarity, barriers: Barriers, floor: float = 0) -> None:
-    """Make the allowed merges whose highest similarity is above the floor."""
-    if barriers.separate_all(forest):
+def single(forest: Forest, similarity: Similarity, barriers: Barriers, largest: float) -> None:
+    """Make the allowed merges whose least distance is below the largest."""
+    sets = barriers.sets(forest.cluster_of_row)
+    if sets.finished():
         return
-    shares = find_shares(similarity.node_of_row, forest.cluster_of_row)
-    pairs, values = single_link(similarity.graph, shares, barriers.sets(forest), floor)
+    parts = find_parts(similarity.node_of_row, forest.cluster_of_row)
+    floor = similarity.ceiling - largest * similarity.scale
+    pairs, values = single_link(similarity.graph, parts, sets, floor)
     forest.merge(pairs, similarity.distance(values))
 
 
@@ -51,27 +53,27 @@ def hard_average(
     forest: Forest, similarity: Similarity, barriers: Barriers, height: float | None = None
 ) -> None:
     """Make the allowed merges of positive mean similarity, all at ``height`` if that is given."""
-    if barriers.separate_all(forest):
+    sets = barriers.sets(forest.cluster_of_row)
+    if sets.finished():
         return
-    apart = barriers.pairs_in(forest)
-    adjacency = _adjacency(forest, similarity, apart, np.full(len(apart), -np.inf))
-    histograms = _histograms(forest, barriers.classes)
-    labels = LabelTerm(adjacency, histograms, histograms.sum(axis=1), np.inf)
-    pairs, means = average_link(adjacency, labels, 0)
+    # Cannot-linked clusters are listed as neighbours, which fixes the way in which ties fall.
+    apart = forest.cluster_of_row[barriers.cannot_link]
+    adjacency = _adjacency(forest, similarity, apart, np.zeros(len(apart)))
+    no_labels = LabelTerm(adjacency, sparse.csr_array((sets.n_items, 1)), np.zeros(sets.n_items), 0)
+    pairs, means = average_link(adjacency, no_labels, sets, 0)
     order = np.argsort(-means, kind="stable")
     forest.merge(pairs[order], similarity.distance(means[order]) if height is None else height)
 
 
-def soft_average(
-    forest: Forest, similarity: Similarity, constraints: Constraints, penalty: float
-) -> Leftovers:
+def soft_average(forest: Forest, similarity: Similarity, rules: Rules, penalty: float) -> Leftovers:
     """Make the merges of Equation 3 whose mean similarity is positive."""
     penalty *= similarity.scale
+    constraints, sets = rules.constraints, rules.barriers.sets(forest.cluster_of_row)
     pairs, pulls = constraints.pulls()
     adjacency = _adjacency(forest, similarity, forest.cluster_of_row[pairs], penalty * pulls)
     histograms = _histograms(forest, constraints.classes)
     labels = LabelTerm(adjacency, histograms, histograms.sum(axis=1), penalty)
-    merges, means = average_link(adjacency, labels, 0)
+    merges, means = average_link(adjacency, labels, sets, 0)
     adjacent, sums = adjacency.remaining() if constraints else (pairs, pulls)
     leftovers = Leftovers(forest.leaders[adjacent], sums)
     forest.merge(merges, similarity.distance(means))
@@ -79,31 +81,34 @@ def soft_average(
 
 
 def finish_soft_average(
-    forest: Forest, similarity: Similarity, classes: Indices, leftovers: Leftovers, penalty: float
+    forest: Forest, similarity: Similarity, rules: Rules, leftovers: Leftovers, penalty: float
 ) -> None:
     """Merge the last clusters, all of which repel each other.
 
     Shared classes become explicit sums. What then remains of the label term depends only on the
     numbers of labelled rows, so even very many classes need no dense matrix.
     """
-    n_clusters = forest.n_clusters
+    n_clusters, classes = forest.n_clusters, rules.constraints.classes
+    sets = rules.barriers.sets(forest.cluster_of_row)
+    if sets.finished():
+        return
     penalty *= similarity.scale
     histograms = _histograms(forest, classes)
     shared = sparse.triu(histograms @ histograms.T, k=1, format="coo")
     pairs = np.concatenate([forest.cluster_of_row[leftovers.pairs], np.transpose(shared.coords)])
     sums = np.concatenate([leftovers.sums, 2 * penalty * shared.data])
     nothing = Graph.of(sparse.csr_array((1, 1)))
-    shares = find_shares(np.zeros_like(classes), forest.cluster_of_row)
-    adjacency = Adjacency(nothing, shares, _symmetric(n_clusters, pairs, sums))
+    parts = find_parts(np.zeros_like(classes), forest.cluster_of_row)
+    adjacency = Adjacency(nothing, parts, _symmetric(n_clusters, pairs, sums))
     no_classes = sparse.csr_array((n_clusters, 0))
     labels = LabelTerm(adjacency, no_classes, histograms.sum(axis=1), penalty)
-    merges, means = average_link(adjacency, labels, -np.inf)
+    merges, means = average_link(adjacency, labels, sets, -np.inf)
     forest.merge(merges, similarity.distance(np.minimum(means, 0)))
 
 
 def _adjacency(forest: Forest, similarity: Similarity, pairs: Indices, sums: Floats) -> Adjacency:
-    shares = find_shares(similarity.node_of_row, forest.cluster_of_row)
-    return Adjacency(similarity.graph, shares, _symmetric(forest.n_clusters, pairs, sums))
+    parts = find_parts(similarity.node_of_row, forest.cluster_of_row)
+    return Adjacency(similarity.graph, parts, _symmetric(forest.n_clusters, pairs, sums))
 
 
 def _symmetric(size: int, pairs: Indices, sums: Floats) -> Graph:

@@ -16,7 +16,7 @@ cimport cython
 from libc.math cimport INFINITY
 from libc.string cimport memset
 
-from eacc._core.constraints.sets cimport ConstrainedSets
+from eacc._core.constraints.sets cimport CLASS_MARK, ConstrainedSets
 from eacc._core.signals cimport poll
 from eacc._core.structures.heap cimport Heap, Heaps, discard, put
 from eacc._core.simd.distance_loops cimport leaf_distances
@@ -43,7 +43,7 @@ def join_closest_rows(ConstrainedSets sets, X, cluster_of_row):
     clusters = np.asarray(tree.clusters)
     changes = (np.diff(clusters, prepend=-1) != 0) | (np.arange(len(clusters)) % LEAF == 0)
     cdef const Py_ssize_t[::1] starts = np.append(np.flatnonzero(changes), len(clusters))
-    cdef Py_ssize_t n_runs = starts.shape[0] - 1, n_sets = sets.parent.shape[0], run, own
+    cdef Py_ssize_t n_runs = starts.shape[0] - 1, n_sets = sets.n_items, run, own
     cdef Py_ssize_t[::1] candidates = np.full(n_runs, -1, dtype=np.intp)
     cdef Find[::1] known = np.zeros(n_sets, dtype=[("cluster", np.intp), ("distance", np.float64)])
     cdef Heaps memory = Heaps(n_runs, [n_runs])
@@ -61,7 +61,7 @@ def join_closest_rows(ConstrainedSets sets, X, cluster_of_row):
                 merges.add(own, candidates[run], 0)
             own = sets.find(own)
             found = Find(-1, INFINITY)
-            if sets.classes[own] < 0 and known[own].distance < INFINITY:
+            if not sets.marks[own] & CLASS_MARK and known[own].distance < INFINITY:
                 found = tree.nearest(starts[run], starts[run + 1], &known[own])
             candidates[run] = found.cluster
             if found.distance < INFINITY:
@@ -144,7 +144,7 @@ cdef class Tree:
                 self.run_low[column] = min(self.run_low[column], x)
                 self.run_high[column] = max(self.run_high[column], x)
         self.start, self.stop, self.root = start, stop, self.sets.find(self.clusters[start])
-        if known.cluster < 0 or not self.may_join(known.cluster):
+        if known.cluster < 0 or not self.sets.may_join(self.root, known.cluster):
             known[0] = Find(-1, INFINITY)
         self.best = Find(-1, SLACK * known.distance)
         self.visit(1)
@@ -172,7 +172,7 @@ cdef class Tree:
         """No row of the node that the run may join is closer than this."""
         cdef Py_ssize_t column
         cdef double gap, total = 0
-        if self.owner[node] != MIXED and not self.may_join(self.owner[node]):
+        if self.owner[node] != MIXED and not self.sets.may_join(self.root, self.owner[node]):
             return INFINITY
         for column in range(self.n_columns):
             gap = max(
@@ -195,7 +195,7 @@ cdef class Tree:
             if lane and clusters[lane] == clusters[lane - 1]:
                 barred[lane] = barred[lane - 1]
             else:
-                barred[lane] = 0 if self.may_join(clusters[lane]) else INFINITY
+                barred[lane] = 0 if self.sets.may_join(self.root, clusters[lane]) else INFINITY
         self.bound_rows(leaf, barred, bounds)
         for row in range(self.start, self.stop):
             if bounds[row % LEAF] >= self.best.distance:
@@ -237,10 +237,6 @@ cdef class Tree:
         return leaf_distances(
             self.isa, point, stride, &self.leaves[leaf, 0, 0], self.n_columns, start, distances
         )
-
-    cdef inline bint may_join(self, Py_ssize_t cluster) noexcept nogil:
-        cdef Py_ssize_t root = self.sets.find(cluster)
-        return root != self.root and self.sets.allowed(self.root, root)
 
     cdef void update_owner(self, Py_ssize_t node) noexcept nogil:
         """Note it if all of the node has come to lie in one set. That stays true."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eacc._core.constraints.sets cimport ConstrainedSets
+from eacc._core.constraints.sets cimport CLASS_MARK, ConstrainedSets
 from eacc._core.signals cimport poll
 from eacc._core.structures.heap cimport Heap, Heaps, discard, precedes, put
 from eacc._hierarchy.merges cimport Merges
@@ -21,7 +21,7 @@ def join_smallest_first(ConstrainedSets sets, cluster_sizes):
     cdef Merges merges = Merges(n)
     with nogil:
         for a in range(n):
-            put(&heaps[sets.classes[a] >= 0], a, sizes[a], a)
+            put(&heaps[sets.marks[a] & CLASS_MARK], a, sizes[a], a)
         while heaps[0].length:
             a = heaps[0].entries[0].item
             discard(&heaps[0], a)
@@ -35,18 +35,18 @@ def join_smallest_first(ConstrainedSets sets, cluster_sizes):
                 merges.add(a, b, 0)
                 sizes[a] = sizes[b] = sizes[a] + sizes[b]
                 a = sets.join(a, b)
-                put(&heaps[sets.classes[a] >= 0], a, sizes[a], a)
+                put(&heaps[sets.marks[a] & CLASS_MARK], a, sizes[a], a)
             for i in range(n_refused):
                 b = refused[i]
-                put(&heaps[sets.classes[b] >= 0], b, sizes[b], b)
+                put(&heaps[sets.marks[b] & CLASS_MARK], b, sizes[b], b)
             poll(&work, 50 * (1 + n_refused))
     return merges.arrays()[0]
 
 
 cdef Py_ssize_t pop_smallest(Heap *heaps) noexcept nogil:
     """Remove the smallest item of two heaps, or return -1."""
-    cdef Heap *heap = &heaps[0]
-    if heaps[1].length and (not heap.length or precedes(heaps[1].entries[0], heap.entries[0])):
+    cdef Heap *heap = &heaps[0] if heaps[0].length else &heaps[1]
+    if heaps[1].length and precedes(heap, heaps[1].entries[0], heap.entries[0]):
         heap = &heaps[1]
     if not heap.length:
         return -1
