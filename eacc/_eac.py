@@ -10,12 +10,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from eacc._core.constraints.given import check_constraints
 from eacc._core.estimator import Clusterer, warn_if_too_many_classes, warn_if_y_is_partial
+from eacc._core.inputs.rows import Rows
 from eacc._core.memory import require_memory
 from eacc._core.notices import warn
 from eacc._core.sklearn_compat import HasMethods, Interval, StrOptions
 from eacc._core.types import DataLike, Floats, Indices, LabelsLike, PairsLike, Seed
 from eacc._ensemble import Ensemble, clusterer_ensemble, kmeans_ensemble, table_ensemble
-from eacc._ensemble.kmeans.leaves import distinct_rows
 from eacc._evidence import Evidence, accumulate
 from eacc._hierarchy import Consensus, Rules, consensus, make_rules
 from eacc._hierarchy.consensus import COMPLETE_LINK_ADVICE
@@ -300,7 +300,7 @@ def _require_memory_for_fit(X: Floats, n_partitions: int, rules: Rules) -> None:
     That ensemble tells most distinct rows apart. The sizes are those of 2-D data, whose
     co-association is among the smallest.
     """
-    n_distinct = len(distinct_rows(X)[0])
+    n_distinct = len(Rows.of(X))
     if rules.groups and rules.method == "complete":
         require_condensed(min(n_distinct, len(rules.groups.classes)), COMPLETE_LINK_ADVICE)
     require_memory(

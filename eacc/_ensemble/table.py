@@ -40,8 +40,9 @@ def read_partition(column: LabelsLike, name: str) -> Array:
             return _read_objects(column.to_list(), name)
     if values.max().item() < len(values):
         return values if values.min() >= -1 else np.maximum(values, -1)
-    wide = values + np.float64(0) if values.dtype.kind == "f" else values.astype(np.int64)
-    numbers = number_distinct(wide.astype(wide.dtype.kind + "8").view(np.uint64)[:, None])
+    numbers = number_distinct(
+        values.astype(float if values.dtype.kind == "f" else np.int64)[:, None]
+    )
     return np.where(values < 0, -1, numbers)
 
 

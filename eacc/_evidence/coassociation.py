@@ -9,10 +9,10 @@ from scipy import sparse
 from eacc._core.inputs.labels import first_rows, number_by_first_row
 from eacc._core.memory import require_memory
 from eacc._core.parallel import map_blocks
+from eacc._core.structures.equal_rows import number_distinct
 from eacc._core.types import Array, Floats, Indices
 from eacc._evidence.graph import Graph
 from eacc._evidence.margins import margins
-from eacc._evidence.signatures import hash_rows, labelled_alike
 from eacc._evidence.votes import BLOCK, PieceIndex, count_dense, count_sparse, split_into_pieces
 
 _ADVICE = (
@@ -59,7 +59,7 @@ def accumulate(labels: Array, order: Indices, n_jobs: int | None) -> Evidence:
     Any ``order`` of the rows gives the same counts, but one that keeps clusters together gives
     them many times faster. The nodes are numbered along it.
     """
-    node_of_row, rows = _collapse(labels, order, n_jobs)
+    node_of_row, rows = _collapse(labels, order)
     pieces = _index(labels, rows, n_jobs)
     dtype = np.min_scalar_type(len(labels))
 
@@ -75,15 +75,9 @@ def accumulate(labels: Array, order: Indices, n_jobs: int | None) -> Evidence:
     return Evidence(count(pieces, dtype, blocks_per_task, n_jobs), node_of_row, len(labels))
 
 
-def _collapse(labels: Array, order: Indices, n_jobs: int | None) -> tuple[Indices, Indices]:
+def _collapse(labels: Array, order: Indices) -> tuple[Indices, Indices]:
     """The node of each row, and one row of each node."""
-    hashes = np.concatenate(map_blocks(partial(hash_rows, labels), len(order), 16_384, n_jobs))
-    _, buckets = np.unique(hashes, return_inverse=True)
-    twin = first_rows(buckets)[buckets]
-    repeats = np.flatnonzero(twin != np.arange(len(twin)))
-    collided = repeats[~labelled_alike(labels, repeats, twin[repeats])]
-    twin[collided] = collided
-    nodes = number_by_first_row(twin[order])
+    nodes = number_by_first_row(number_distinct(labels.T)[order])
     node_of_row = np.empty_like(nodes)
     node_of_row[order] = nodes
     return node_of_row, order[first_rows(nodes)]

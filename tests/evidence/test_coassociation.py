@@ -53,12 +53,6 @@ def test_counts_beyond_sixteen_bits():
     assert evidence_of(table).to_csr().toarray()[0].tolist() == [1, 1, 0.5]
 
 
-def test_rows_with_colliding_hashes_stay_apart(monkeypatch):
-    monkeypatch.setattr(coassociation, "hash_rows", lambda _, start, stop: np.zeros(stop - start))
-    table = random_partitions(np.random.default_rng(0), 40, 5, 4, repeats=0.3)
-    np.testing.assert_array_equal(evidence_of(table).to_csr().toarray(), naive_coassociation(table))
-
-
 def test_confidence_counts_each_noise_row_as_a_cluster():
     shares = naive_coassociation(random_partitions(np.random.default_rng(0), 6, 9, 2))
     expected = naive_confidence(shares, np.array([0, 0, 2, 3, 1, 1]))

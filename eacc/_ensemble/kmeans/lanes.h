@@ -1,7 +1,6 @@
 /* What the k-means loops need beyond vector.h. Compiled once for each instruction set.
  *
  *   smallest_T(v)            the least lane
- *   root_T(v)                square roots
  *   keep_T(to, from, bits)   pack and count the lanes whose bits are set; may write a whole vector
  *   IN_REGISTER(v)           stop the compiler from loading v again for each use
  */
@@ -10,8 +9,6 @@
 
 #define smallest_f32 ISA(smallest_floats)
 #define smallest_f64 ISA(smallest_doubles)
-#define root_f32 ISA(root_floats)
-#define root_f64 ISA(root_doubles)
 #define keep_f32 ISA(keep_floats)
 #define keep_f64 ISA(keep_doubles)
 
@@ -21,19 +18,14 @@
 #define IN_REGISTER(v) (void)(v)
 #endif
 
-#define DEFINE_PORTABLE_LANES(T, scalar, lanes)                                    \
+#define DEFINE_PORTABLE_SMALLEST(T, scalar, lanes)                                 \
     KERNEL scalar smallest_##T(v##T v) {                                           \
         scalar x[lanes];                                                           \
         store_##T(x, v);                                                           \
         for (int i = 1; i < lanes; i++) x[0] = x[i] < x[0] ? x[i] : x[0];          \
         return x[0];                                                               \
-    }                                                                              \
-    KERNEL v##T root_##T(v##T v) {                                                 \
-        scalar x[lanes];                                                           \
-        store_##T(x, v);                                                           \
-        for (int i = 0; i < lanes; i++) x[i] = (scalar)sqrt(x[i]);                 \
-        return load_##T(x);                                                        \
-    }                                                                              \
+    }
+#define DEFINE_PORTABLE_KEEP(T, scalar, lanes)                                     \
     KERNEL int keep_##T(scalar *to, const scalar *from, unsigned bits) {           \
         int kept = 0;                                                              \
         for (int i = 0; i < lanes; i++) {                                          \
@@ -59,8 +51,6 @@ static const uint32_t SET_BITS[256] = {SET_7(0u), SET_7(7u)};
 #if VECTOR_BYTES == 64
 KERNEL float smallest_f32(vf32 v) { return _mm512_reduce_min_ps(v); }
 KERNEL double smallest_f64(vf64 v) { return _mm512_reduce_min_pd(v); }
-KERNEL vf32 root_f32(vf32 v) { return _mm512_sqrt_ps(v); }
-KERNEL vf64 root_f64(vf64 v) { return _mm512_sqrt_pd(v); }
 KERNEL int keep_f32(float *to, const float *from, unsigned bits) {
     store_f32(to, _mm512_maskz_compress_ps(bits, load_f32(from)));
     return __builtin_popcount(bits);
@@ -75,14 +65,21 @@ KERNEL float smallest_f32(vf32 v) {
     half = _mm_min_ps(half, _mm_movehl_ps(half, half));
     return _mm_cvtss_f32(_mm_min_ss(half, _mm_movehdup_ps(half)));
 }
-KERNEL vf32 root_f32(vf32 v) { return _mm256_sqrt_ps(v); }
 KERNEL int keep_f32(float *to, const float *from, unsigned bits) {
     vi32 positions = splat_i32((int32_t)SET_BITS[bits]) >> (vi32){0, 4, 8, 12, 16, 20, 24, 28};
     store_f32(to, _mm256_permutevar8x32_ps(load_f32(from), (__m256i)positions));
     return __builtin_popcount(bits);
 }
-DEFINE_PORTABLE_LANES(f64, double, LANES64)
+DEFINE_PORTABLE_SMALLEST(f64, double, LANES64)
+DEFINE_PORTABLE_KEEP(f64, double, LANES64)
 #else
-DEFINE_PORTABLE_LANES(f32, float, LANES32)
-DEFINE_PORTABLE_LANES(f64, double, LANES64)
+#if ISA_NEON
+KERNEL float smallest_f32(vf32 v) { return vminvq_f32(v); }
+KERNEL double smallest_f64(vf64 v) { return vminvq_f64(v); }
+#else
+DEFINE_PORTABLE_SMALLEST(f32, float, LANES32)
+DEFINE_PORTABLE_SMALLEST(f64, double, LANES64)
+#endif
+DEFINE_PORTABLE_KEEP(f32, float, LANES32)
+DEFINE_PORTABLE_KEEP(f64, double, LANES64)
 #endif

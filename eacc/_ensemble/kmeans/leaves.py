@@ -4,16 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eacc._core.inputs.labels import first_rows
+from eacc._core.inputs.rows import Rows
 from eacc._core.inputs.scaling import to_unit_box
-from eacc._core.structures.equal_rows import number_distinct
 from eacc._core.types import Array, Floats, Indices
 from eacc._ensemble.kmeans.lloyd import LEAF_SIZE
 from eacc._ensemble.kmeans.splitting import tree_order
 
-# In double precision the rows are scaled up by this, so that beside an outlier 1e290 times
-# further out than the rest, no square overflows or vanishes.
-_HEADROOM = 2.0**490
+# In double precision the rows are scaled up by this power of two, so that beside an outlier
+# 1e290 times further out than the rest, no square overflows or vanishes.
+_HEADROOM = 490
 
 
 @dataclass(frozen=True)
@@ -28,11 +27,8 @@ class Leaves:
 
 def distinct_rows(X: Floats) -> tuple[Floats, Indices]:
     """The distinct rows, centred and scaled, and which of them each row is."""
-    rows = to_unit_box(X)
-    rows *= _HEADROOM
-    rows += 0.0  # -0.0 becomes 0.0
-    numbers = number_distinct(rows.view(np.uint64))
-    return rows if numbers[-1] == len(X) - 1 else rows[first_rows(numbers)], numbers
+    rows = Rows.of(to_unit_box(X, headroom=_HEADROOM))
+    return rows.points, rows.point_of_row
 
 
 def make_leaves(rows: Floats, numbers: Indices, max_k: int, oblique: bool) -> Leaves:
@@ -46,7 +42,7 @@ def make_leaves(rows: Floats, numbers: Indices, max_k: int, oblique: bool) -> Le
     resolution = _resolution(rows[:n_rows], run=min(max(n_rows // max_k, 2), LEAF_SIZE))
     single = resolution > 2.0**-14
     if single:
-        rows /= _HEADROOM
+        rows /= 2.0**_HEADROOM
     tiles = rows.reshape(-1, LEAF_SIZE, n_features).transpose(0, 2, 1)
     masses = np.empty((n_rows, n_features + 1))
     masses[:, -1] = np.bincount(numbers)[order]
@@ -68,7 +64,7 @@ def _resolution(rows: Floats, run: int) -> float:
     runs = rows[: len(rows) // run * run].reshape(-1, run, rows.shape[1])
     low, high = runs.min(axis=1), runs.max(axis=1)
     widths = np.linalg.norm(high - low, axis=1)
-    distances = np.maximum(np.linalg.norm(high + low, axis=1) / 2, _HEADROOM * 2.0**-30)
+    distances = np.maximum(np.linalg.norm(high + low, axis=1) / 2, 2.0 ** (_HEADROOM - 30))
     return float(np.min(widths / distances, initial=1.0))
 
 

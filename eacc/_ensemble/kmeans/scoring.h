@@ -40,8 +40,8 @@ typedef struct {
     BY_PRECISION(s, keep_near_box, (void *)(table), count, (void *)(box), radius, (void *)(nearby))
 #define find_nearest(s, leaf, table, count, nearest) \
     BY_PRECISION(s, find_nearest, leaf, (void *)(table), count, nearest)
-#define distances_to_ball(s, table, count, middle, radius, share, out)                          \
-    BY_PRECISION(s, distances_to_ball, (void *)(table), count, (void *)(middle), radius, share, \
+#define distances_to_ball(s, table, count, middle, radius, scale, out)                          \
+    BY_PRECISION(s, distances_to_ball, (void *)(table), count, (void *)(middle), radius, scale, \
                  (void *)(out))
 #define use_up_slack(s, slack, drift, growth, k, spent) \
     BY_PRECISION(s, use_up_slack, (void *)(slack), (void *)(drift), growth, k, spent)

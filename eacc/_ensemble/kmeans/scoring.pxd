@@ -31,7 +31,7 @@ cdef extern from "scoring.h" nogil:
 
     void distances_to_ball(
         const Scorer *scorer, const void *table, Py_ssize_t count, const void *middle,
-        double radius, double share, void *out,
+        double radius, double scale, void *out,
     )
     Py_ssize_t use_up_slack(
         const Scorer *scorer, void *slack, const void *drift, double growth, Py_ssize_t k,

@@ -21,6 +21,11 @@ from eacc._ensemble.kmeans.scoring cimport (
 cdef double ROUNDING = 0.9999  # narrows a slack by more than it can be wrong
 
 
+cdef squared_lengths(tiles):
+    """Of each row, added up in order. ``np.einsum`` fuses its products on some processors."""
+    return np.square(tiles).sum(axis=1)
+
+
 @cython.final
 cdef class SlackLloyd(Lloyd):
     """A centre is further from each row of a leaf than that row's nearest, by at least its slack.
@@ -45,8 +50,7 @@ cdef class SlackLloyd(Lloyd):
         super().__init__(leaves, max_k, stop)
         tiles = leaves.tiles
         middles = tiles.mean(axis=2)
-        offsets = tiles - middles[:, :, None]
-        distances = np.sqrt(np.einsum("ljr,ljr->lr", offsets, offsets))
+        distances = np.sqrt(squared_lengths(tiles - middles[:, :, None]))
         radii = distances.max(axis=1)
         self.middles = middles.view(np.uint8)
         self.radii = radii.astype(np.float64) / ROUNDING
@@ -59,7 +63,7 @@ cdef class SlackLloyd(Lloyd):
         self.bests = self.zeros(self.n_leaves, LEAF)
         self.scorer.bests = &self.bests[0, 0]
         if leaves.expand:
-            self.row_halves = (np.einsum("ljr,ljr->lr", tiles, tiles) / 2).view(np.uint8)
+            self.row_halves = (squared_lengths(tiles) / 2).view(np.uint8)
             self.scorer.row_halves = &self.row_halves[0, 0]
 
     @staticmethod

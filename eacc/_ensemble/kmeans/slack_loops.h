@@ -1,8 +1,8 @@
 /* The loops of slack.pyx. Arrays with a value for each centre are padded to multiples of 64. */
 
-/* Write `share` of the distance from `middle` to each centre of a table, less `radius`. */
+/* Write `scale` times the distance from `middle` to each centre of a table, less `radius`. */
 KERNEL void NAME(distances_to_ball)(const Scorer *scorer, const real *table, ptrdiff_t count,
-                                    const real *middle, double radius, double share, real *out) {
+                                    const real *middle, double radius, double scale, real *out) {
     for (ptrdiff_t first = 0; first < count; first += 4 * LANES) {
         vreal sum[4] = {0};
         for (ptrdiff_t j = 0; j < scorer->n_features; j++)
@@ -11,7 +11,7 @@ KERNEL void NAME(distances_to_ball)(const Scorer *scorer, const real *table, ptr
                 sum[v] = multiply_add(step, step, sum[v]);
             }
         for (int v = 0; v < 4; v++)
-            REAL(store)(out + first + v * LANES, REAL(root)(sum[v]) * (real)share - (real)radius);
+            REAL(store)(out + first + v * LANES, REAL(sqrt)(sum[v]) * (real)scale - (real)radius);
     }
 }
 
@@ -111,7 +111,7 @@ KERNEL void NAME(challenge)(const Scorer *scorer, ptrdiff_t leaf, const int32_t 
     worst = REAL(splat)(NAME(largest)(worst));
     for (ptrdiff_t i = 0; i < count; i += LANES) {
         vreal gap = REAL(max)(REAL(load)(margins + i), zero);
-        REAL(store)(margins + i, REAL(root)(worst + gap) - REAL(root)(worst));
+        REAL(store)(margins + i, REAL(sqrt)(worst + gap) - REAL(sqrt)(worst));
     }
 }
 
@@ -125,7 +125,7 @@ KERNEL double NAME(restart)(const Scorer *scorer, ptrdiff_t leaf, const int32_t 
     NAME(challenge)(scorer, leaf, ids, count, nearest, scratch);
     vreal growth = zero;
     for (int row = 0; row < LEAF; row += LANES)
-        growth = REAL(max)(growth, REAL(root)(REAL(max)(REAL(load)(best + row), zero)) -
-                                       REAL(root)(REAL(max)(REAL(load)(before + row), zero)));
+        growth = REAL(max)(growth, REAL(sqrt)(REAL(max)(REAL(load)(best + row), zero)) -
+                                       REAL(sqrt)(REAL(max)(REAL(load)(before + row), zero)));
     return NAME(largest)(growth);
 }
