@@ -1,5 +1,8 @@
 """What NumPy and scikit-learn's validation leave to us."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 
 from eacc._core.types import Array, DataLike
@@ -10,6 +13,20 @@ def masked_as_nan(values: DataLike) -> DataLike:
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         return np.ma.filled(values.astype(np.float64), np.nan)
     return values
+
+
+def as_list(values: Iterable[Any]) -> list[Any]:
+    """Python's own values, with None for nulls and masked entries.
+
+    Iterating over Arrow or a tensor gives wrappers that equal no plain value, and NumPy rounds
+    whole numbers that have gaps. So a container's own conversion comes first.
+    """
+    if isinstance(values, np.ndarray) and values.dtype.kind in "mM":
+        return list(values)  # `tolist` makes integers of nanoseconds
+    for method in "to_pylist", "tolist", "to_list":
+        if hasattr(values, method):
+            return getattr(values, method)()
+    return as_list(np.asarray(values)) if hasattr(values, "__array__") else list(values)
 
 
 def enlarged(array: Array, size: int) -> Array:

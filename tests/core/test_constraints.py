@@ -112,7 +112,7 @@ def test_bad_matrices():
         (["a", -1, "b", "a"], ["a", "b"]),
         (["a", "", "b", "a"], ["a", "b"]),
         (["007", pd.NA, "7", "007"], ["007", "7"]),
-        (["None", None, "NA", "None"], ["None", "NA"]),
+        (["null", "None", "NA", "null"], ["null", "NA"]),
         ([(1, 2), None, (3, 4), (1, 2)], [(1, 2), (3, 4)]),
         *((np.array(["a", unknown, "b", "a"]), ["a", "b"]) for unknown in [-1, -1.0, np.nan]),
         (pd.Categorical(["a", None, "b", "a"], categories=["c", "b", "a"]), ["a", "b"]),
@@ -138,7 +138,7 @@ def test_bad_labels():
         check_constraints(4, partial_labels=[0, 1, 2])
     with pytest.raises(ValueError, match=r"shape \(4, 2\)"):
         check_constraints(4, partial_labels=np.zeros((4, 2)))
-    for labels in "abcd", {0: "a", 1: "b", 2: "a", 3: "b"}, [[0], [1], [0], [1]]:
+    for labels in "abcd", {0: "a", 1: "b", 2: "a", 3: "b"}, [[0, 1], [1], [0], [1]]:
         with pytest.raises(TypeError, match="label for each row"):
             check_constraints(4, partial_labels=labels)
 

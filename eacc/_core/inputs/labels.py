@@ -1,15 +1,18 @@
 """Reading labels as users hold them, and numbering clusters."""
 
 from collections.abc import Hashable, Mapping, Set
+from itertools import compress
 from numbers import Real
+from typing import Any
 
 import numpy as np
+from sklearn.utils import _safe_indexing
 
+from eacc._core.arrays import as_list
 from eacc._core.types import Array, Indices, LabelsLike
 
-# The texts are what NumPy makes of -1 and NaN in a list that also holds strings.
-_UNKNOWN_TEXT = ("", "-1", "-1.0", "nan")
-_UNKNOWN = frozenset([-1, *_UNKNOWN_TEXT, *(text.encode() for text in _UNKNOWN_TEXT)])
+# What -1 and the missing values of Python, NumPy, pandas and Polars become as text.
+_UNKNOWN_TEXT = frozenset(["", "-1", "-1.0", "nan", "NaN", "None", "<NA>", "NaT"])
 
 
 def factorize(labels: LabelsLike, name: str) -> tuple[Indices, list[Hashable]]:
@@ -20,7 +23,8 @@ def factorize(labels: LabelsLike, name: str) -> tuple[Indices, list[Hashable]]:
     if len(shape) > 1:
         if shape[1:] != (1,):
             raise ValueError(f"{name} must hold one label for each row; got shape {shape}.")
-        labels = np.asanyarray(labels).reshape(-1)
+        is_frame = hasattr(labels, "columns")  # whose column keeps its own type
+        labels = _safe_indexing(labels, 0, axis=1) if is_frame else np.asanyarray(labels)[:, 0]
     if type(labels) is np.ndarray and labels.dtype.kind in "biuf":
         small = labels.dtype.kind == "i" and len(labels) and labels.min() >= -1
         if small and labels.max() < len(labels):  # the usual case, which needs no sort
@@ -28,11 +32,9 @@ def factorize(labels: LabelsLike, name: str) -> tuple[Indices, list[Hashable]]:
         else:
             numbers = number_by_first_row(np.unique(labels, return_inverse=True)[1])
         return numbers, labels[first_rows(numbers)].tolist()
-    if isinstance(labels, np.ndarray) and labels.dtype.kind not in "mM":
-        labels = labels.tolist()  # Python's own scalars, and None where a mask hides a value
     seen: dict[Hashable, int] = {}
     try:
-        numbered = [seen.setdefault(label, len(seen)) for label in labels]
+        numbered = [seen.setdefault(label, len(seen)) for label in _unwrap(as_list(labels))]
     except TypeError as error:
         raise TypeError(f"{name} must hold one hashable label for each row: {error}.") from error
     return np.array(numbered, dtype=np.intp), list(seen)
@@ -40,14 +42,14 @@ def factorize(labels: LabelsLike, name: str) -> tuple[Indices, list[Hashable]]:
 
 def drop_unknown(codes: Indices, distinct: list[Hashable]) -> tuple[Indices, list[Hashable]]:
     """Renumber the result of `factorize`, with -1 for every way of writing "unknown"."""
-    known = [not (is_missing(label) or label in _UNKNOWN) for label in distinct]
-    return _keep(codes, known), [label for label, keep in zip(distinct, known, strict=True) if keep]
+    known = [label != -1 if type(label) is int else not _is_unknown(label) for label in distinct]
+    return _keep(codes, known), list(compress(distinct, known))
 
 
 def read_clusters(labels: LabelsLike, name: str) -> Indices:
     """Number a clustering from 0, with -1 for noise: any negative or missing label."""
     codes, distinct = drop_unknown(*factorize(labels, name))
-    return _keep(codes, [not (isinstance(label, Real) and label < 0) for label in distinct])
+    return _keep(codes, [not (isinstance(label, int | Real) and label < 0) for label in distinct])
 
 
 def number_by_first_row(labels: Array) -> Indices:
@@ -70,6 +72,20 @@ def first_rows(labels: Array) -> Indices:
 def is_missing(label: Hashable) -> bool:
     same = label == label  # NaN and NaT answer False, and pandas.NA answers NA
     return label is None or not (isinstance(same, bool | np.bool_) and same)
+
+
+def _is_unknown(label: Hashable) -> bool:
+    text = label.decode("latin-1") if isinstance(label, bytes) else label
+    if isinstance(text, str):
+        return text.strip() in _UNKNOWN_TEXT
+    return is_missing(label) or label in {-1}
+
+
+def _unwrap(rows: list[Any]) -> list[Any]:
+    """The values of a table of one column, as from a database or `csv.reader`; else the rows."""
+    if all(isinstance(row, list | tuple | np.ndarray) and len(row) <= 1 for row in rows):
+        return [row[0] if len(row) else None for row in rows]
+    return rows
 
 
 def _keep(codes: Indices, kept: list[bool]) -> Indices:

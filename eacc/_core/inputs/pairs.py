@@ -1,13 +1,19 @@
 """Reading pairs of rows as users hold them."""
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Mapping, Set, Sized
 from numbers import Real
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils import _safe_indexing
 
+from eacc._core.arrays import as_list
 from eacc._core.inputs.entries import stored_entries
+from eacc._core.inputs.labels import is_missing
+from eacc._core.memory import require_memory
 from eacc._core.types import Array, Floats, Indices, PairsLike
+
+_FEWER_PAIRS = "Where the pairs come from classes or files, pass partial_labels or sources instead."
 
 
 def read_pairs(pairs: PairsLike, n_samples: int, name: str) -> tuple[Indices, Floats]:
@@ -43,8 +49,10 @@ def _from_matrix(matrix: sparse.sparray, n_samples: int, name: str) -> tuple[Ind
 
 def _from_list(pairs: PairsLike, n_samples: int, name: str) -> Indices:
     valid = f"pairs of row positions, whole numbers from 0 to {n_samples - 1}"
-    if isinstance(pairs, Mapping) and pairs:
+    if isinstance(pairs, Mapping) and not isinstance(pairs, Set) and pairs:
         raise TypeError(f"{name} must hold {valid}; give weights as a sparse matrix, not a dict.")
+    count = len(pairs) if isinstance(pairs, Sized) and getattr(pairs, "ndim", 1) else 0
+    require_memory(100 * count, f"Reading {count:,} pairs of {name}", _FEWER_PAIRS)
     table = _as_table(pairs)
     if table.size == 0:
         return np.empty((0, 2), dtype=np.intp)
@@ -52,27 +60,39 @@ def _from_list(pairs: PairsLike, n_samples: int, name: str) -> Indices:
         raise ValueError(
             f"{name} must hold {valid}, in shape (m, 2) as in [(0, 1)], or be a sparse matrix; "
             f"got shape {table.shape}, starting with {table.reshape(-1)[:3].tolist()}."
+            + _advice_on_shape(table)
         )
     positions = _as_numbers(table)
     good = (positions >= 0) & (positions < n_samples) & (positions == np.floor(positions))
     if not good.all():
         culprit = tuple(table[np.argmin(good.all(axis=1))].tolist())
-        raise ValueError(f"{name} has the pair {culprit}, but must hold {valid}.")
+        raise ValueError(
+            f"{name} has the pair {culprit}, but must hold {valid}." + _advice_on_values(culprit)
+        )
     return positions.astype(np.intp)
 
 
 def _as_table(pairs: PairsLike) -> Array:
     """An array of the values as written: NumPy would quietly turn a list's True into 1."""
-    if pairs is None or isinstance(pairs, Mapping):
+    if pairs is None:
         return np.empty(0)
-    if isinstance(pairs, list | tuple | Set | Iterator) or getattr(pairs, "ndim", 2) == 1:
-        listed = [tuple(pair) if isinstance(pair, Set) else pair for pair in pairs]
-        return np.array(listed, dtype=object)
-    if isinstance(pairs, np.ma.MaskedArray):
-        return np.array(pairs.tolist(), dtype=object)
+    if isinstance(pairs, str | bytes) or not np.iterable(pairs):
+        return np.asarray(pairs)
+    if hasattr(pairs, "columns") and pairs.shape[1] == 1:  # each cell may hold a pair
+        pairs = _safe_indexing(pairs, 0, axis=1)
+    if len(getattr(pairs, "shape", ())) < 2 or isinstance(pairs, np.ma.MaskedArray):
+        return np.array([_as_sequence(pair) for pair in as_list(pairs)], dtype=object)
     if len(set(getattr(pairs, "dtypes", ()))) > 1:  # a data frame would pick one type for both
-        return np.array([list(pairs[name]) for name in pairs.columns], dtype=object).T
+        return np.array([as_list(pairs[name]) for name in pairs.columns], dtype=object).T
     return np.asarray(pairs)
+
+
+def _as_sequence(pair: object) -> object:
+    if isinstance(pair, tuple | list):
+        return pair
+    if isinstance(pair, Mapping):  # a record
+        return tuple(pair.values())
+    return tuple(pair) if isinstance(pair, Set) else pair
 
 
 def _as_numbers(table: Array) -> Floats:
@@ -85,3 +105,25 @@ def _as_numbers(table: Array) -> Floats:
         value if type(value) in numeric and 0 <= value < 2**63 else np.nan for value in values
     ]
     return np.array(numbers, dtype=np.float64).reshape(table.shape)
+
+
+def _advice_on_shape(table: Array) -> str:
+    if table.ndim == 1 and any(map(np.ndim, table)):
+        k = next(k for k, pair in enumerate(table) if np.shape(pair) != (2,))
+        return f" Item {k} is {table[k]!r}, not a pair."
+    if table.ndim == 2 and table.shape[1] == 3:
+        return " Drop any column that is an index. Weights go in a sparse matrix."
+    if table.ndim == 2 and len(table) == 2:
+        return " If these are the first rows and the second rows, use np.column_stack."
+    return ""
+
+
+def _advice_on_values(pair: tuple[object, ...]) -> str:
+    if any(isinstance(value, str | bytes) for value in pair):
+        return (
+            " These are strings of text: convert positions with int(), look identifiers up with "
+            "pandas.Index.get_indexer, and skip any header."
+        )
+    if any(is_missing(value) for value in pair if not np.ndim(value)):
+        return " A value is missing: drop the empty and incomplete rows."
+    return ""
