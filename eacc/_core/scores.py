@@ -1,5 +1,6 @@
-"""How well a clustering agrees with the truth, or with constraints."""
+"""How well a clustering agrees with the truth, with constraints, or with an earlier one."""
 
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
@@ -7,17 +8,30 @@ from scipy import sparse
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from eacc._core.constraints.given import check_constraints
-from eacc._core.constraints.sets import components
-from eacc._core.inputs.labels import factorize, is_missing, read_clusters
+from eacc._core.inputs.classes import read_classes
+from eacc._core.inputs.labels import drop_unknown, factorize, is_missing, read_clusters
+from eacc._core.inputs.order import row_index, warn_if_reordered
+from eacc._core.structures.equal_rows import number_distinct
+from eacc._core.structures.matching import heaviest_matching
 from eacc._core.types import Indices, LabelsLike, Mask, PairsLike
 
+_SMALL_TABLE = 10**7  # classes × clusters, which is about what SciPy's matching costs
 
-class Violations(NamedTuple):
-    """The constraints that a clustering breaks."""
 
+class _Fields(NamedTuple):
     must_link: Indices
     cannot_link: Indices
     rows: Indices
+
+
+class Violations(_Fields):
+    """The constraints that a clustering breaks: a tuple of three, and the attribute ``sources``."""
+
+    sources: Indices = np.empty(0, dtype=np.intp)
+
+    def __repr__(self) -> str:
+        fields = super().__repr__()
+        return f"{fields[:-1]}, sources={self.sources!r})" if len(self.sources) else fields
 
 
 def consistency_index(labels_true: LabelsLike, labels_pred: LabelsLike) -> float:
@@ -52,7 +66,51 @@ def consistency_index(labels_true: LabelsLike, labels_pred: LabelsLike) -> float
             "labels_true and labels_pred must have the same length, at least 1; "
             f"got {len(classes)} and {len(clusters)}."
         )
+    warn_if_reordered(row_index(labels_true), "labels_true", labels_pred=labels_pred)
     return float(_in_matched_cluster(classes, clusters).mean())
+
+
+def match_labels(labels: LabelsLike, previous: LabelsLike) -> Indices:
+    """Renumber a clustering to agree best with an earlier one.
+
+    Clusters are matched one to one, so that as many rows as possible keep their number.
+
+    Parameters
+    ----------
+    labels : array-like of shape (n_samples,)
+        The new clusters. Noise, a negative or missing label, becomes -1.
+    previous : array-like of shape (n_previous,)
+        The earlier cluster numbers of the first rows. Later rows have been appended since.
+
+    Returns
+    -------
+    ndarray of shape (n_samples,)
+        A cluster with no match gets a number above all those in ``previous``, so the number of
+        one that has gone is not given to another.
+
+    Examples
+    --------
+    >>> from eacc import match_labels
+    >>> match_labels([0, 0, 1, 1, 2, -1], previous=[7, 7, 3]).tolist()
+    [7, 7, 3, 3, 8, -1]
+    """
+    clusters = read_clusters(labels, "labels")
+    codes, names = drop_unknown(*factorize(previous, "previous"))
+    for name in names:
+        if not (isinstance(name, Real) and name % 1 == 0 and -(2**62) < float(name) < 2**62):
+            raise ValueError(f"previous must hold cluster numbers, but holds {name!r}.")
+    if len(codes) > len(clusters):
+        raise ValueError(
+            f"previous has {len(codes)} entries, more than the {len(clusters)} of labels. "
+            "Drop the entries of the rows that have gone."
+        )
+    warn_if_reordered(row_index(labels), "labels", previous=previous)
+    earlier = np.array([*names, -1], dtype=np.intp)
+    codes = np.where(earlier[codes] < 0, -1, codes)
+    numbers = earlier[_match(clusters[: len(codes)], codes, clusters.max(initial=-1) + 1)]
+    new = np.flatnonzero(numbers < 0)
+    numbers[new] = earlier.max() + 1 + np.arange(len(new))
+    return np.append(numbers, -1)[clusters]
 
 
 def violations(
@@ -61,6 +119,7 @@ def violations(
     must_link: PairsLike = None,
     cannot_link: PairsLike = None,
     partial_labels: LabelsLike = None,
+    sources: LabelsLike = None,
 ) -> Violations:
     """List the constraints that a clustering breaks.
 
@@ -72,6 +131,8 @@ def violations(
         Rows that belong together, and rows that must stay apart.
     partial_labels : array-like of shape (n_samples,), optional
         Known classes, with -1 or None for the rest.
+    sources : array-like of shape (n_samples,), optional
+        Where each row comes from, with -1 or None for none. A cluster may hold one row of each.
 
     Returns
     -------
@@ -80,15 +141,21 @@ def violations(
     rows : ndarray
         The labelled rows outside their class's cluster, under the best one-to-one matching.
         A class with one labelled row has none.
+    sources : ndarray
+        The rows that share both a cluster and a source with another. This is an attribute only:
+        the result unpacks into the first three.
 
     Examples
     --------
     >>> from eacc import violations
     >>> violations([0, 0, 1], must_link=[(0, 1), (2, 1)]).must_link.tolist()
     [[1, 2]]
+    >>> violations([0, 0, 0, 1], sources=["a", "b", "a", "a"]).sources.tolist()
+    [0, 2]
     """
     clusters = read_clusters(labels, "labels")
     constraints = check_constraints(len(clusters), must_link, cannot_link, partial_labels)
+    warn_if_reordered(row_index(labels), "labels", partial_labels=partial_labels, sources=sources)
 
     def together(pairs: Indices) -> Mask:
         first, second = clusters[pairs].T
@@ -96,44 +163,44 @@ def violations(
 
     classes = constraints.classes
     rows = np.flatnonzero((classes >= 0) & (np.bincount(classes + 1)[classes + 1] > 1))
-    return Violations(
+    broken = Violations(
         constraints.must_link[~together(constraints.must_link)],
         constraints.cannot_link[together(constraints.cannot_link)],
         rows[~_in_matched_cluster(classes[rows], clusters[rows])],
     )
+    broken.sources = _repeated(clusters, read_classes(sources, len(clusters), "sources")[0])
+    return broken
+
+
+def _repeated(clusters: Indices, sources: Indices) -> Indices:
+    """The rows that are not alone in their cluster and source."""
+    rows = np.flatnonzero((clusters >= 0) & (sources >= 0))
+    cells = number_distinct(np.column_stack([clusters[rows], sources[rows]]))
+    return rows[np.bincount(cells)[cells] > 1]
 
 
 def _in_matched_cluster(classes: Indices, clusters: Indices) -> Mask:
     """Whether each row is in the cluster that the best matching gives to its class."""
-    placed = clusters >= 0
+    cluster_of_class = _match(classes, clusters, classes.max(initial=-1) + 1)
+    return (clusters >= 0) & (cluster_of_class[classes] == clusters)
+
+
+def _match(classes: Indices, clusters: Indices, n_classes: int) -> Indices:
+    """The cluster of each class, or -1, in a one-to-one matching that covers the most rows."""
+    placed = (classes >= 0) & (clusters >= 0)
     if not placed.any():
-        return placed
+        return np.full(n_classes, -1, dtype=np.intp)
+    used, columns = np.unique(clusters[placed], return_inverse=True)
     overlap = sparse.csr_matrix(
-        (np.ones(placed.sum()), (classes[placed], clusters[placed])),
-        shape=(classes.max() + 1, clusters.max() + 1),
+        (np.ones(len(columns)), (classes[placed], columns)), shape=(n_classes, len(used))
     )
-    cluster_of_class = np.empty(overlap.shape[0], dtype=np.intp)
-    for batch in _independent_batches(overlap):
-        cluster_of_class[batch] = _best_columns(overlap[batch])
-    return placed & (cluster_of_class[classes] == clusters)
-
-
-def _independent_batches(overlap: sparse.csr_matrix) -> list[Indices]:
-    """Batches of classes that share no cluster. One matching of very many would be quadratic."""
-    n_classes = overlap.shape[0]
-    edges = np.column_stack(overlap.nonzero()) + np.array([0, n_classes])
-    parts = components(sum(overlap.shape), edges)[:n_classes]
-    order = np.argsort(parts, kind="stable")
-    return np.split(order, np.searchsorted(parts[order], np.unique(parts[order][::1000])[1:]))
-
-
-def _best_columns(overlap: sparse.csr_matrix) -> Indices:
-    """The column of each row in a heaviest matching, or -1."""
-    n_rows = overlap.shape[0]
-    columns, places = np.unique(overlap.indices, return_inverse=True)
-    # Every row can fall back on a spare column, so a full matching exists. Each such matching has
-    # one edge for each row, and adding 1 to all of them does not change the best.
-    weights = sparse.csr_matrix((overlap.data + 1, places, overlap.indptr), (n_rows, len(columns)))
-    with_spares = sparse.hstack([weights, sparse.identity(n_rows)], format="csr")
+    if n_classes * (n_classes + len(used)) > _SMALL_TABLE:
+        parts = overlap.indptr, overlap.indices, overlap.data
+        starts, columns, counts = (part.astype(np.intp) for part in parts)
+        return np.append(used, -1)[heaviest_matching(starts, columns, counts, len(used))]
+    # Every class can fall back on a spare column, so a full matching exists. Each such matching
+    # has one entry for each class, and adding 1 to all of them does not change the best.
+    overlap.data += 1
+    with_spares = sparse.hstack([overlap, sparse.identity(n_classes)], format="csr")
     _, matched = min_weight_full_bipartite_matching(with_spares, maximize=True)
-    return np.append(columns, np.full(n_rows, -1))[matched]
+    return np.append(used, np.full(n_classes, -1))[matched]

@@ -1,9 +1,13 @@
+import pickle
 from itertools import permutations
 
 import numpy as np
 import pytest
+from scipy.optimize import linear_sum_assignment
 
 from eacc import consistency_index, violations
+from eacc._core import scores
+from eacc._core.scores import match_labels
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -13,6 +17,19 @@ def test_consistency_index_is_the_best_of_all_matchings(seed):
     best = max(np.mean(np.array(matching)[true] == found) for matching in permutations(range(5)))
     assert consistency_index(true, found) == pytest.approx(best)
     assert consistency_index([f"class {c}" for c in true], found) == pytest.approx(best)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_matching_of_large_tables_is_the_dense_one(seed, monkeypatch):
+    monkeypatch.setattr(scores, "_SMALL_TABLE", 0)
+    rng = np.random.default_rng(seed)
+    n, (a, b), skew = rng.choice([60, 300, 5000]), rng.integers(1, 80, size=2), 1 + seed % 3
+    true, found = ((rng.random(n) ** skew * size).astype(int) for size in (a, b))
+    found = np.where(rng.random(n) < seed % 4 / 6, true % b, found)
+    table = np.zeros((a, b))
+    np.add.at(table, (true, found), 1)
+    best = table[linear_sum_assignment(table, maximize=True)].sum()
+    assert consistency_index(true, found) == pytest.approx(best / n)
 
 
 def test_consistency_index_of_very_many_clusters():
@@ -40,3 +57,38 @@ def test_rows_outside_their_class_s_cluster():
     broken = violations([0, 0, 1, 1, 1, -1, 0, 0], partial_labels=known)
     assert broken.rows.tolist() == [2, 5]
     assert broken.must_link.shape == broken.cannot_link.shape == (0, 2)
+
+
+def test_rows_that_share_a_cluster_and_a_source():
+    sources = ["a", "b", "a", "a", None, None, "b", "b"]
+    broken = violations([0, 0, 0, 1, 1, 1, -1, -1], must_link=[(0, 3)], sources=sources)
+    must_link, cannot_link, rows = broken
+    assert (must_link.tolist(), len(cannot_link), len(rows)) == ([[0, 3]], 0, 0)
+    assert pickle.loads(pickle.dumps(broken)).sources.tolist() == [0, 2]
+    assert "sources=array([0, 2])" in repr(broken)
+    assert violations([0, 0]).sources.tolist() == []
+
+
+@pytest.mark.parametrize(
+    ("labels", "previous", "expected"),
+    [
+        ([0, 0, 1, 1, 2], [5, 5, 0, 0, 9], [5, 5, 0, 0, 9]),
+        ([0, 1, 1, 2, -1, 3], [4, 4, 4, 2], [5, 4, 4, 2, -1, 6]),  # a split, and appended rows
+        ([0, 0, 0, 1], [3, 3, 8, -1], [3, 3, 3, 9]),  # 8 has gone, and is not used again
+        ([0, 0, 0, 0, 0, 1, 1], [0, 0, 0, 1, 1, 0, 0], [1, 1, 1, 1, 1, 0, 0]),  # not greedy
+        (["x", None, "y"], [1.0, np.nan, -2.0], [1, -1, 2]),
+        ([1, 0], [], [0, 1]),
+        ([-1, -1], [0, 1], [-1, -1]),
+        ([], [], []),
+    ],
+)
+def test_match_labels(labels, previous, expected):
+    assert match_labels(labels, previous).tolist() == expected
+
+
+def test_match_labels_needs_numbers_of_rows_that_are_still_there():
+    with pytest.raises(ValueError, match="3 entries, more than the 2"):
+        match_labels([0, 1], [0, 1, 2])
+    for label in "a", 0.5, np.inf:
+        with pytest.raises(ValueError, match="cluster numbers"):
+            match_labels([0, 1], [0, label])
