@@ -1,21 +1,25 @@
 """What all the estimators share: validation of X, all-or-nothing updates and the stored format."""
 
+import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from eacc._core.constraints.given import Constraints
 from eacc._core.inputs.features import read_features
+from eacc._core.inputs.order import row_index, warn_if_reordered
+from eacc._core.inputs.tables import Columns, read_table
 from eacc._core.notices import warn
 from eacc._core.types import DataLike, Features, LabelsLike
 
 # Raise this whenever the stored attributes of any estimator change, and migrate the older formats
-# in `Clusterer.__setstate__`.
-FORMAT = 1
+# in `_migrate`.
+FORMAT = 2
 
 
 class Clusterer(ClusterMixin, BaseEstimator):
@@ -27,6 +31,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
     """
 
     _cache: dict[str, Any]
+    _columns: Columns
     _needs_fit: ClassVar[tuple[str, ...]] = ()  # the parameters that `recluster` cannot honour
 
     def fit_predict(self, X: DataLike, y: LabelsLike = None, **constraints: Any) -> np.ndarray:
@@ -38,6 +43,8 @@ class Clusterer(ClusterMixin, BaseEstimator):
 
     def __getstate__(self) -> dict[str, Any]:
         state = {name: value for name, value in vars(self).items() if name != "_cache"}
+        if "_metadata_request" in state:  # an object of scikit-learn's private modules
+            state["_fit_request"] = dict(state.pop("_metadata_request").fit.requests)
         return state | {"_format": FORMAT}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -46,8 +53,29 @@ class Clusterer(ClusterMixin, BaseEstimator):
                 f"This {type(self).__name__} was stored in format {state['_format']}, and this "
                 f"release reads formats up to {FORMAT}. Upgrade eacc-cnbc."
             )
-        self.__dict__.update(state, _cache={})
+        older = state["_format"] < FORMAT
+        self.__dict__.update(self._migrate(dict(state)) if older else state, _cache={})
         del self._format
+        if requests := vars(self).pop("_fit_request", None):
+            with config_context(enable_metadata_routing=True):
+                self.set_fit_request(**requests)
+
+    def _migrate(self, state: dict[str, Any]) -> dict[str, Any]:
+        """Bring a state of an older ``_format`` up to date. Subclasses add their fitted attributes.
+
+        New parameters get their defaults, which therefore must mean what the older release did.
+        """
+        for name, parameter in inspect.signature(type(self)).parameters.items():
+            if parameter.default is not parameter.empty:
+                state.setdefault(name, parameter.default)
+        if stored := state.get("_fitted_with"):
+            # Format 1 recorded every estimator among the parameters as None.
+            state["_fitted_with"] = stored | {
+                name: _plain(state[name])
+                for name in self._needs_fit
+                if name not in stored or stored[name] == _plain(state[name], nested=False)
+            }
+        return state
 
     @contextmanager
     def _all_or_nothing(self) -> Iterator[None]:
@@ -59,27 +87,23 @@ class Clusterer(ClusterMixin, BaseEstimator):
             self.__dict__ = before
             raise
 
-    def _start_fit(self) -> None:
+    def _start_fit(self, X: DataLike = None, **per_row: LabelsLike) -> None:
+        """``per_row`` are the keywords that hold one value for each row of X."""
         self._validate_params()
-        self._cache = {}
+        self._cache = {"row_index": row_index(X)}
         self._fitted_with = self._settings()
+        warn_if_reordered(row_index(X), "X", **per_row)
 
-    def _start_recluster(self) -> None:
+    def _start_recluster(self, **per_row: LabelsLike) -> None:
         check_is_fitted(self)
         self._validate_params()
         now = self._settings()
         if changed := [name for name, value in self._fitted_with.items() if now[name] != value]:
             warn(f"recluster ignores the change to {' and '.join(changed)}; call fit to apply it.")
+        warn_if_reordered(self._cache.get("row_index"), "X", **per_row)
 
     def _settings(self) -> dict[str, Any]:
-        """The parameters in ``_needs_fit`` as plain values, with None for any object."""
-
-        def plain(value: Any) -> Any:
-            if isinstance(value, list | tuple | np.ndarray):
-                return [plain(item) for item in value]
-            return np.asarray(value).item() if np.isscalar(value) else None
-
-        return {name: plain(getattr(self, name)) for name in self._needs_fit}
+        return {name: _plain(getattr(self, name)) for name in self._needs_fit}
 
     def _check_features(self, X: DataLike, *, reset: bool, **options: bool) -> Features:
         """Call `read_features`, and record or check the columns. A fit gets a private copy."""
@@ -88,15 +112,39 @@ class Clusterer(ClusterMixin, BaseEstimator):
         validate_data(self, X, reset=reset, skip_check_array=True)
         return features
 
+    def _check_table(self, X: DataLike, *, reset: bool, **options: bool) -> Features:
+        """`_check_features` that also takes mixed data frames, and records them in ``_columns``."""
+        names_first = not reset and hasattr(X, "columns")  # they explain more than wrong values
+        if names_first:
+            validate_data(self, X, reset=False, skip_check_array=True)
+        name, known = type(self).__name__, None if reset else self._columns
+        features, columns = read_table(X, name, known, copy=reset, min_rows=1 + reset, **options)
+        if not names_first:
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        if reset:
+            self._columns = columns
+        return features
 
-def warn_if_y_is_partial(y: LabelsLike, constraints: Constraints) -> None:
-    """Catch known labels passed as ``y``, which is ignored."""
+
+def _plain(value: Any, nested: bool = True) -> Any:
+    """A parameter as plain values that can be compared, with None for any other object."""
+    if isinstance(value, list | tuple | np.ndarray):
+        return [_plain(item, nested) for item in value]
+    if nested and isinstance(value, BaseEstimator):
+        parameters = value.get_params(deep=False).items()
+        return {type(value).__name__: {name: _plain(item) for name, item in parameters}}
+    return np.asarray(value).item() if np.isscalar(value) and value == value else None
+
+
+def warn_if_y_is_partial(y: LabelsLike, constraints: Constraints | None) -> None:
+    """Catch known labels passed as ``y``, which is ignored. NBC has None for ``constraints``."""
     if y is None or constraints:
         return
     if not {"-1", "-1.0"}.isdisjoint(map(str, np.asarray(y, dtype=object).ravel())):
+        taker = " to CNBC" if constraints is None else ""
         warn(
             "y is ignored, but it holds -1 as if some labels were unknown. "
-            "To use known labels, pass them as partial_labels=."
+            f"To use known labels, pass them{taker} as partial_labels=."
         )
 
 
