@@ -126,11 +126,42 @@ def test_single_precision_is_kept_on_request(dtype, form):
     assert read_features(X, "test").dtype == np.float64
 
 
+@pytest.mark.parametrize("library", [pd, pl])
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [
+        ("", "NaN, a missing value, in row 1, column 'mass'"),
+        ("inf", "infinity in row 1, column 'mass'"),
+        ("#DIV/0!", r"columns \['mass'\] is not numeric.*#DIV/0!"),
+    ],
+)
+def test_a_bad_cell_of_a_file_is_named(library, cell, message):
+    frame = library.read_csv(io.StringIO(f"length,mass\n1,2.5\n3,{cell}\n"))
+    with pytest.raises(ValueError, match=message):
+        read_features(frame, "test")
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        pd.DataFrame({"day": pd.to_datetime(["2024-01-01", None])}),
+        pd.DataFrame({"day": pd.to_datetime(["2024-01-01", None], utc=True)}),
+        pl.DataFrame({"day": np.array(["2024-01-01", "NaT"], "datetime64[ms]")}),
+        np.array([[1], ["NaT"]], "timedelta64[s]"),
+    ],
+)
+def test_a_missing_time_is_refused_like_nan(times):
+    with pytest.raises(ValueError, match=r"NaN.* row 1"):
+        read_features(times, "test")
+
+
 def test_sparse_features_are_tidied_in_a_copy():
     X = sparse.csr_matrix(([1, 0, 2, 3], [2, 1, 0, 2], [0, 4, 4]), shape=(2, 3))
     tidy = read_features(X, "test", accept_sparse=True)
     assert (tidy.indices.tolist(), tidy.data.tolist()) == ([0, 2], [2, 4])
     assert X.indices.tolist() == [2, 1, 0, 2]
+    with pytest.raises(ValueError, match="infinity in row 2, column 1"):
+        read_features(sparse.coo_array(([np.inf], ([2], [1]))), "test", accept_sparse=True)
 
 
 @pytest.mark.parametrize("weights", [[1, 0, 2], pl.Series([1, 0, 2]), np.array([[1], [0], [2]])])

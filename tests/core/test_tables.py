@@ -21,6 +21,7 @@ FRAMES = {
     "categorical": pd.DataFrame(DATA).astype({"island": pd.CategoricalDtype(list("zba"))}),
     "polars": pl.DataFrame(DATA),
     "enum": pl.DataFrame(DATA, schema_overrides={"island": pl.Enum(list("zba"))}),
+    "spaces": pl.DataFrame(DATA | {"island": [" b", "a\u00a0", " "]}),
     "arrow": pa.table(DATA),
 }
 

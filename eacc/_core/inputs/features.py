@@ -1,10 +1,13 @@
 """Reading features and sample weights as users hold them."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
-from sklearn.utils import assert_all_finite, check_array
+from sklearn.utils import check_array
 
 from eacc._core.arrays import masked_as_nan
 from eacc._core.memory import require_memory
@@ -41,7 +44,7 @@ def read_features(
         size = dtype.itemsize * math.prod(getattr(X, "shape", ()))
     if copy or sparse.issparse(X):
         require_memory(size, f"A {dtype} copy of {name}", "Fit a sample of the rows.")
-    with np.errstate(over="ignore", invalid="ignore"):  # the finiteness test sums X first
+    with np.errstate(over="ignore"), _naming_text_columns(X, name):
         features = check_array(
             masked_as_nan(X),
             accept_sparse="csr",
@@ -53,14 +56,14 @@ def read_features(
             estimator=user,
             input_name=name,
         )
-        if sparse.issparse(features):
-            features = sparse.csr_array(features)
-            features.check_format()
-            features.sum_duplicates()
-            features.eliminate_zeros()
-        elif not _holds_numbers(X) and (no_time := features == _NOT_A_TIME).any():
-            features = np.where(no_time, np.nan, features)
-        assert_all_finite(features, allow_nan=allow_nan, input_name=name)
+    if sparse.issparse(features):
+        features = sparse.csr_array(features)
+        features.check_format()
+        features.sum_duplicates()
+        features.eliminate_zeros()
+    elif not _holds_numbers(X) and (no_time := features == _NOT_A_TIME).any():
+        features = np.where(no_time, np.nan, features)
+    _check_finite(features, name, X, allow_nan)
     return features
 
 
@@ -88,6 +91,38 @@ def read_sample_weight(sample_weight: DataLike, n_samples: int) -> Floats | None
         if np.isinf(weights.sum()):
             raise ValueError("The sum of sample_weight is beyond floating point. Rescale it.")
     return weights
+
+
+@contextmanager
+def _naming_text_columns(X: DataLike, name: str) -> Iterator[None]:
+    """NumPy's error gives the text that is no number, but not its column."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        frame = nw.from_native(X, eager_only=True, pass_through=True)
+        kinds = frame.schema.items() if isinstance(frame, nw.DataFrame) and len(frame) else []
+        if others := [key for key, kind in kinds if not (kind.is_numeric() or kind.is_boolean())]:
+            error.args = (
+                f"{name} must hold numbers, but the type of its columns {others[:5]} is not "
+                f"numeric: {error}. Convert or drop them; only GuidedEAC takes categories.",
+            )
+        raise
+
+
+def _check_finite(features: Features, name: str, X: DataLike, allow_nan: bool) -> None:
+    values = features.data if sparse.issparse(features) else features.ravel()
+    with np.errstate(over="ignore", invalid="ignore"):
+        if np.isfinite(values.sum()):  # the usual case, which needs no mask
+            return
+    for k in np.flatnonzero(np.isinf(values) if allow_nan else ~np.isfinite(values))[:1]:
+        if sparse.issparse(features):
+            row, column = np.searchsorted(features.indptr, k, side="right") - 1, features.indices[k]
+        else:
+            row, column = divmod(k, features.shape[1])
+        names = getattr(nw.from_native(X, pass_through=True), "columns", [])
+        where = f"row {row}, column {repr(names[column]) if column < len(names) else column}"
+        found = "NaN, a missing value," if np.isnan(values[k]) else "infinity"
+        raise ValueError(f"{name} contains {found} in {where}.")
 
 
 def _types(X: DataLike) -> list[object]:

@@ -87,7 +87,8 @@ def _find_categories(column: nw.Series) -> list[Hashable] | None:
         raise ValueError(
             f"Column {column.name!r} has {len(values):,} distinct values in {len(codes):,} rows, "
             f"such as {values[0]!r:.60}, so it holds identifiers or free text, not categories. "
-            "Drop it, or turn its text into features, for example with a sentence encoder."
+            "Drop it, or turn its text into features with an encoder. If it should hold numbers "
+            "or dates, check the separator and the types with which the file was read."
         )
     by_count = sorted(zip(-counts, map(str, values), range(len(values)), strict=True))
     return sorted((values[k] for *_, k in by_count[:_MOST_CATEGORIES]), key=str)
@@ -156,14 +157,14 @@ def _parse(values: list[Any], name: str) -> Floats:
 
 
 def _distinct(column: nw.Series) -> tuple[Indices, list[Any]]:
-    """`factorize`, with plain values: None for a gap, and text for any object but a number."""
+    """`factorize`, with plain values: None for a gap, numbers, and text without spare spaces."""
 
     def plain(value: Any) -> Any:
         if is_missing(value) or not str(value).strip():
             return None
         value = value.item() if isinstance(value, np.number | np.bool_) else value
         value = float(value) if isinstance(value, Decimal) else value
-        return value if type(value) in (bool, int, float) else str(value)
+        return value if type(value) in (bool, int, float) else " ".join(str(value).split())
 
     try:
         codes, values = factorize(column.to_list(), column.name)
