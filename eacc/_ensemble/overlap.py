@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from eacc._core.constraints.sets import components
+from eacc._core.structures.union_find import components
 from eacc._core.types import Array, Indices
 
 # Partitions whose overlaps are counted. A few connect nearly all that the rest would.

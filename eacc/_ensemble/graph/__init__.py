@@ -1,0 +1,1 @@
+"""Partitions grown from random seeds along the neighbour graph."""

@@ -1,0 +1,64 @@
+"""Partitions on a graph, against SciPy's shortest paths."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
+from scipy.spatial.distance import cdist
+
+from eacc._ensemble.graph.partitions import GraphPartitioner
+from eacc._ensemble.starts import draw_starts
+
+SHAPES = {
+    "gaussian": lambda rng, n: rng.normal(size=(n, 20)),
+    "line": lambda rng, n: rng.random((n, 1)),
+    "grid with repeats": lambda rng, n: rng.integers(12, size=(n, 2)),
+    "many scales": lambda rng, n: rng.normal(size=(n, 2)) * 10 ** rng.uniform(-6, 6, (n, 1)),
+    "islands": lambda rng, n: rng.normal(size=(n, 2)) + 1000 * (np.arange(n) // 8)[:, None],
+}
+
+
+def neighbors(X, k):
+    squares = cdist(X, X, "sqeuclidean")
+    np.fill_diagonal(squares, np.inf)
+    indices = np.argsort(squares, axis=1, kind="stable")[:, :k]
+    lengths = np.take_along_axis(squares, indices, axis=1)
+    return np.ascontiguousarray(indices, np.int32), np.ascontiguousarray(lengths, np.float32)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(
+    ("n", "n_neighbors", "k"), [(2, 1, 1), (60, 1, 9), (300, 6, 2), (300, 6, 30)]
+)
+def test_each_point_has_a_nearest_start(shape, n, n_neighbors, k):
+    rng = np.random.default_rng(n + k)
+    indices, lengths = neighbors(SHAPES[shape](rng, n), n_neighbors)
+    rank = rng.permutation(n)
+    labels, starts = GraphPartitioner((indices, lengths), rank=rank).grow(0, k)
+
+    ends = rank.repeat(n_neighbors).astype(np.int32), rank[indices].ravel().astype(np.int32)
+    graph = sparse.csr_array((lengths.ravel().astype(float), ends), shape=(n, n))
+    paths = dijkstra(graph, directed=False, indices=starts)
+    assert np.array_equal(labels[starts], np.arange(len(starts)))
+    assert np.isfinite(paths.min(axis=0)).all()
+    np.testing.assert_allclose(paths[labels, np.arange(n)], paths.min(axis=0), rtol=1e-4)
+    for extra in range(k, len(starts)):  # only for a component that has no other
+        assert np.isfinite(paths[:, starts[extra]]).sum() == 1
+
+
+def test_a_hub_does_not_gather_most_points():
+    X = np.random.default_rng(0).normal(size=(1500, 200))
+    X[0] = 0
+    labels, _ = GraphPartitioner(neighbors(X, 3)).grow(0, 150)
+    assert labels.min() == 0
+    assert np.bincount(labels).max() <= 320
+
+
+@pytest.mark.parametrize("by_rows", [True, False])
+def test_starts_are_drawn_in_proportion(by_rows):
+    counts = np.array([1, 3, 6])
+    point_of_row = np.arange(3, dtype=np.int32).repeat(counts if by_rows else 1)
+    weights = None if by_rows else counts / 7
+    drawn = [draw_starts(seed, 1, point_of_row, 3, weights)[0] for seed in range(500)]
+    np.testing.assert_allclose(np.bincount(drawn) / 500, counts / 10, atol=0.06)
+    assert draw_starts(0, 3, point_of_row, 3, weights).tolist() == [0, 1, 2]
