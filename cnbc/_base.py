@@ -9,11 +9,10 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from cnbc._distances import distance_sites, read_distances
-from cnbc._features import covering_rows, embed, feature_sites
+from cnbc._features import covering_rows, feature_sites, read_points, to_store
 from cnbc._links import Links
 from cnbc._noise.assignment import assign_noise
 from cnbc._sites import Sites
-from eacc._core.arrays import masked_as_nan
 from eacc._core.estimator import Clusterer
 from eacc._core.inputs.labels import number_by_first_row
 from eacc._core.notices import warn
@@ -58,8 +57,9 @@ class NeighborhoodClusterer(Clusterer):
         ndarray of shape (n_new,)
         """
         check_is_fitted(self)
-        new = embed(self._check_features(X, reset=False), self._fitted_with["metric"])
-        rows = covering_rows(self._sites(), self._points, new, self.n_jobs)
+        metric, sites = self._fitted_with["metric"], self._sites()
+        new = to_store(self._check_features(X, reset=False), metric)
+        rows = covering_rows(sites, read_points(new, metric, sites.index.sites), self.n_jobs)
         return np.where(rows >= 0, self.labels_[rows], -1)
 
     def __sklearn_tags__(self) -> Tags:
@@ -74,14 +74,12 @@ class NeighborhoodClusterer(Clusterer):
         self._points: Any = None
         self._distances: Any = None
         if self._has_features():
-            self._points = embed(self._check_features(X, reset=True), self.metric)
+            self._points = to_store(self._check_features(X, reset=True), self.metric)
             n_rows = len(self._points)
         else:
-            with np.errstate(over="ignore", invalid="ignore"):  # the finiteness test sums X first
-                matrix = validate_data(
-                    self, masked_as_nan(X), accept_sparse="csr", ensure_min_samples=2
-                )
-            self._distances, n_rows = read_distances(matrix), matrix.shape[0]
+            self._distances = read_distances(X)
+            validate_data(self, X, skip_check_array=True)
+            n_rows = len(self._distances[1]) - 1
         self._k = min(int(self.n_neighbors), n_rows - 1)
         if self._k < self.n_neighbors:
             warn(
@@ -94,7 +92,8 @@ class NeighborhoodClusterer(Clusterer):
         if "sites" not in self._cache:
             seed_order = self._fitted_with["seed_order"]
             if self._has_features():
-                sites = feature_sites(self._points, self._k, self.index, seed_order, self.n_jobs)
+                points = read_points(self._points, self._fitted_with["metric"])
+                sites = feature_sites(points, self._k, self.index, seed_order, self.n_jobs)
             else:
                 sites = distance_sites(self._distances, self._k, seed_order, self.n_jobs)
             self._cache["sites"] = sites

@@ -2,8 +2,9 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 
-from eacc._neighbors.lengths cimport squared_distance, squared_distances
 from eacc._core.structures.sort cimport Entry
+from eacc._neighbors.lengths cimport squared_distance, squared_distances
+from eacc._neighbors.points cimport Points
 
 
 @cython.final
@@ -13,9 +14,10 @@ cdef class Graph:
     cdef const int32_t[::1] weights      # rows at each site
     cdef const Py_ssize_t[::1] rank      # of each site in site order, which breaks ties
     cdef const unsigned char[::1] is_dense
-    cdef const double[:, ::1] points     # the sites, if there are features
+    cdef Points sites                    # if there are features
+    cdef const double[:, ::1] points     # their coordinates, if they are `plain`
     cdef const double[::1] lengths       # or else the d² of each edge
-    cdef bint has_features
+    cdef bint has_features, plain
     cdef Py_ssize_t n_sites
     cdef readonly object ndf, dense
 
@@ -29,17 +31,25 @@ cdef class Graph:
         """The d² to ``near(site)[i]``."""
         if not self.has_features:
             return self.lengths[self.offsets[site] + i]
-        return squared_distance(
-            &self.points[site, 0], &self.points[self.near(site)[i], 0], self.points.shape[1]
-        )
+        return self.between(site, self.near(site)[i])
+
+    cdef inline double between(self, Py_ssize_t site, int32_t other) noexcept nogil:
+        """The d² between any two sites that have features."""
+        cdef double length
+        if self.plain:
+            return squared_distance(&self.points[site, 0], &self.points[other, 0], self.sites.d)
+        self.sites.measure(site, self.sites, &other, 1, &length)
+        return length
 
     cdef inline void measure(self, Py_ssize_t site, double *lengths) noexcept nogil:
         """Write all of a site's lengths, faster than one by one, in room from `new_lengths`."""
-        if self.has_features:
+        if self.plain:
             squared_distances(
                 &self.points[site, 0], &self.points[0, 0], self.points.shape[1],
                 self.near(site), self.size(site), lengths,
             )
+        elif self.has_features:
+            self.sites.measure(site, self.sites, self.near(site), self.size(site), lengths)
         else:
             memcpy(lengths, &self.lengths[self.offsets[site]], self.size(site) * sizeof(double))
 

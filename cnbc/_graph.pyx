@@ -5,10 +5,10 @@ import numpy as np
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
-from eacc._neighbors.lengths cimport squared_distance
-from eacc._core.structures.sort cimport Entry, new_entries, sort_entries
-from eacc._core.simd.isa cimport prefetch
 from eacc._core.signals cimport poll
+from eacc._core.simd.isa cimport prefetch
+from eacc._core.structures.sort cimport Entry, new_entries, sort_entries
+from eacc._neighbors.points cimport DensePoints, Points
 
 cdef enum:
     UNPLACED = -1
@@ -18,15 +18,16 @@ cdef enum:
 cdef class Graph:
     """Each site's neighbourhood, itself included, with its ``ndf`` and whether it is ``dense``.
 
-    ``geometry`` is the sites' coordinates, or a vector with the d² of each edge.
+    ``geometry`` is the sites' `Points`, or a vector with the d² of each edge.
     """
 
     def __init__(self, offsets, members, weights, rank, geometry):
         self.offsets, self.members, self.weights, self.rank = offsets, members, weights, rank
         self.n_sites = len(weights)
-        self.has_features = geometry.ndim == 2
+        self.has_features = isinstance(geometry, Points)
+        self.plain = isinstance(geometry, DensePoints) and geometry.plain
         if self.has_features:
-            self.points = geometry
+            self.sites, self.points = geometry, geometry.values if self.plain else None
         else:
             self.lengths = geometry
         forward, reverse = self._count_neighbors()
@@ -81,26 +82,24 @@ cdef class Graph:
             self.measure(sites[i], &lengths[0])
             for j in range(self.size(sites[i])):
                 radii[i] = max(radii[i], lengths[j])
-            poll(&work, 16 * self.size(sites[i]))
+            poll(&work, (16 + self.sites.n_keys if self.has_features else 16) * self.size(sites[i]))
         return np.asarray(radii)
 
-    def nearest(
-        self, const double[:, ::1] queries, const int64_t[::1] offsets, const int32_t[::1] sites
-    ):
+    def nearest(self, Points queries, const int64_t[::1] offsets, const int32_t[::1] sites):
         """For each query the nearest of its candidate sites, earliest in a tie, and its d²."""
-        cdef Py_ssize_t query, i, site, d = queries.shape[1], n = queries.shape[0], work = 0
+        cdef Py_ssize_t query, i, site, n = queries.n, work = 0
         cdef Py_ssize_t[::1] best = np.empty(n, dtype=np.intp)
         cdef double[::1] lengths = np.full(n, np.inf)
         cdef double length
         for query in range(n):
             for i in range(offsets[query], offsets[query + 1]):
                 site = sites[i]
-                length = squared_distance(&queries[query, 0], &self.points[site, 0], d)
+                queries.measure(query, self.sites, &sites[i], 1, &length)
                 if length < lengths[query] or (
                     length == lengths[query] and self.rank[site] < self.rank[best[query]]
                 ):
                     best[query], lengths[query] = site, length
-                poll(&work, d)
+                poll(&work, queries.n_keys)
         return np.asarray(best), np.asarray(lengths)
 
     cdef double[::1] new_lengths(self):

@@ -8,7 +8,9 @@ import numpy as np
 from cnbc._graph import Graph
 from eacc._core.structures.sort import stable_order
 from eacc._core.types import Array, Floats, Indices
-from eacc._neighbors.tree import Tree
+from eacc._neighbors.index import Index
+from eacc._neighbors.points import Points
+from eacc._neighbors.search import choose_index
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,7 @@ class Sites:
     of_row: Indices
     by_rank: Indices  # the sites in site order
     first_row: Indices  # of each site
-    beyond: Tree | tuple[Floats, Array, Array]  # where to look past a neighbourhood
+    beyond: Points | tuple[Floats, Array, Array]  # where to look past a neighbourhood
     seed_order: str
 
     def __len__(self) -> int:
@@ -37,3 +39,14 @@ class Sites:
     def clusters(self) -> Indices:
         """NBC's result: the seed of each site's cluster, or -1 for noise."""
         return self.graph.expand(self.seeds)
+
+    @cached_property
+    def index(self) -> Index:
+        """An exact index for new rows, if there are features."""
+        assert isinstance(self.beyond, Points)
+        return choose_index(self.beyond, np.ones(len(self), dtype=np.int32), 0)
+
+    @cached_property
+    def farthest_covered(self) -> float:
+        """A d² from site 0 that no point within any site's radius exceeds."""
+        return 10 * self.index.sites.lengths_from(self.index.sites, 0).max()

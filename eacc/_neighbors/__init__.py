@@ -1,5 +1,9 @@
-"""Finding neighbourhoods. Three indexes propose candidates, and `balls` picks among them."""
+"""Neighbour search, for both packages and every `predict`.
 
-from eacc._neighbors.search import find_balls
+`nearest` gives each row a fixed number of neighbours. `search` gives NBC's balls, which keep ties.
+"""
 
-__all__ = ["find_balls"]
+from eacc._neighbors.metrics import METRICS, embed
+from eacc._neighbors.nearest import NearestRows, Neighbors, neighbor_graph
+
+__all__ = ["METRICS", "NearestRows", "Neighbors", "embed", "neighbor_graph"]

@@ -1,10 +1,5 @@
 cimport cython
-from libc.stdint cimport int32_t, int64_t
-
-
-cdef struct Weighted:
-    double length
-    int64_t weight
+from libc.stdint cimport int32_t
 
 
 @cython.final
@@ -16,7 +11,8 @@ cdef class Balls:
     cdef int32_t[::1] members
     cdef Py_ssize_t n_balls, work
     cdef double[::1] lengths           # d² of each candidate for the open ball
-    cdef Weighted[:, ::1] spare
+    cdef double[::1] keys              # scratch space
+    cdef Py_ssize_t[::1] key_weights
 
     cdef int32_t *open(self, Py_ssize_t n) except NULL nogil
     cdef int close_around(
@@ -29,5 +25,6 @@ cdef class Balls:
     ) except -1 nogil
     cdef int _grow(self, Py_ssize_t n) except -1
     cdef void _commit(self, Py_ssize_t size) noexcept nogil
+    cdef bint _is_ball(self, Py_ssize_t n) noexcept nogil
     cdef bint _needs_all(self, Py_ssize_t n) noexcept nogil
     cdef double _radius(self, Py_ssize_t n) noexcept nogil

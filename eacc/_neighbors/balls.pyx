@@ -6,10 +6,13 @@ from eacc._core.memory import require_memory
 
 cimport cython
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memcpy
 
-from eacc._neighbors.lengths cimport squared_distances
 from eacc._core.signals cimport poll
+from eacc._core.structures.selection cimport select
+from eacc._neighbors.lengths cimport squared_distances
+from eacc._neighbors.points cimport Points
 
 cdef enum:
     EXACT_COST = 8  # how much slower an exact distance is than one in a vector loop
@@ -17,8 +20,6 @@ cdef enum:
 # A ball reaches this many times its squared radius, which keeps ties between decimal numbers.
 cdef double _TOLERANCE = 1 + 1e-9
 TOLERANCE = _TOLERANCE
-
-WEIGHTED = np.dtype([("length", np.float64), ("weight", np.int64)])
 
 
 def require_room(n_bytes):
@@ -46,6 +47,10 @@ cdef class Balls:
         self.members = np.empty(n_queries * min(k + 1, len(weights), 64) + 256, dtype=np.int32)
         self.lengths = np.empty(0)
 
+    @property
+    def site_weights(self):
+        return np.asarray(self.weights)
+
     def blank(self, n_queries):
         """Empty `Balls` over the same sites."""
         return Balls(self.weights, self.k, n_queries)
@@ -55,19 +60,23 @@ cdef class Balls:
         return self.sizes.base, self.members.base[: self.n_members].copy()
 
     def add_candidates(
-        self, const double[:, ::1] queries, const double[:, ::1] points,
+        self, Points queries, Py_ssize_t first_query, Points sites,
         const int64_t[::1] starts, const int64_t[::1] stops, const int32_t[::1] candidates,
     ):
-        """Add a ball for each query, chosen among ``candidates[start:stop]``."""
-        cdef Py_ssize_t query, i, n
+        """Add a ball for each of consecutive queries, chosen among ``candidates[start:stop]``."""
+        cdef Py_ssize_t query, n
         cdef int32_t *room
         with nogil:
-            for query in range(queries.shape[0]):
+            for query in range(starts.shape[0]):
                 n = stops[query] - starts[query]
                 room = self.open(n)
-                for i in range(n):
-                    room[i] = candidates[starts[query] + i]
-                self.close_around(n, &queries[query, 0], &points[0, 0], points.shape[1])
+                memcpy(room, &candidates[starts[query]], n * sizeof(int32_t))
+                if self._is_ball(n):
+                    self._commit(n)
+                else:
+                    queries.measure(first_query + query, sites, room, n, &self.lengths[0])
+                    self.close(n)
+                    poll(&self.work, n * sites.n_keys)
 
     def add_rows(self, const double[::1] lengths, const int64_t[::1] offsets):
         """Add a ball for each row of stored d². Its members are positions within that row."""
@@ -105,14 +114,10 @@ cdef class Balls:
         self, Py_ssize_t n, const double *query, const double *points, Py_ssize_t d
     ) except -1 nogil:
         """Measure the ``n`` candidates from the query, unless it needs them all, and `close`."""
-        cdef const int32_t *room = &self.members[self.n_members]
-        cdef Py_ssize_t i, rows = 0
-        for i in range(n):
-            rows += self.weights[room[i]]
-        if rows <= self.k + 1:
+        if self._is_ball(n):
             self._commit(n)
             return 0
-        squared_distances(query, points, d, room, n, &self.lengths[0])
+        squared_distances(query, points, d, &self.members[self.n_members], n, &self.lengths[0])
         self.close(n)
         self.cost += EXACT_COST * n * (d + 16)
         return poll(&self.work, n * d)
@@ -132,8 +137,8 @@ cdef class Balls:
 
     cdef int _grow(self, Py_ssize_t n) except -1:
         if n >= self.lengths.shape[0]:
-            self.lengths = np.empty(2 * n + 64)
-            self.spare = np.empty((2, 2 * n + 64), dtype=WEIGHTED)
+            self.lengths, self.keys = np.empty((2, 2 * n + 64))
+            self.key_weights = np.empty(2 * n + 64, dtype=np.intp)
         if self.n_members + n >= self.members.shape[0]:
             require_room(8 * (self.n_members + n))
             members = np.empty(2 * (self.n_members + n), dtype=np.int32)
@@ -145,6 +150,14 @@ cdef class Balls:
         self.sizes[self.n_balls] = size
         self.n_balls += 1
         self.n_members += size
+
+    cdef bint _is_ball(self, Py_ssize_t n) noexcept nogil:
+        """Whether the candidates hold so few rows that none can be left out."""
+        cdef const int32_t *room = &self.members[self.n_members]
+        cdef Py_ssize_t i, rows = 0
+        for i in range(n):
+            rows += self.weights[room[i]]
+        return rows <= self.k + 1
 
     cdef bint _needs_all(self, Py_ssize_t n) noexcept nogil:
         """Whether the rows that are clearly nearer than the farthest candidate are too few."""
@@ -158,33 +171,19 @@ cdef class Balls:
         return rows <= self.k
 
     cdef double _radius(self, Py_ssize_t n) noexcept nogil:
-        """The least length with more than ``k`` rows at or below it, which must exist.
-
-        A weighted quickselect.
-        """
-        cdef Weighted *items = &self.spare[0, 0]
-        cdef Weighted *longer = &self.spare[1, 0]
-        cdef Weighted item
-        cdef Py_ssize_t i, n_shorter, n_longer
-        cdef int64_t below, up_to, allowed = self.k
-        cdef uint64_t random = n
-        cdef double pivot
+        """The least length with more than ``k`` rows at or below it, which must exist."""
+        cdef double *keys = &self.keys[0]
+        cdef Py_ssize_t *weights = &self.key_weights[0]
+        cdef Py_ssize_t i, count, rows, allowed = self.k
         for i in range(n):
-            items[i] = Weighted(self.lengths[i], self.weights[self.members[self.n_members + i]])
-        while True:
-            random = random * 6364136223846793005ULL + 1442695040888963407ULL
-            pivot = items[(random >> 32) * n >> 32].length
-            n_shorter = n_longer = below = up_to = 0
-            for i in range(n):
-                item = items[i]
-                items[n_shorter] = longer[n_longer] = item
-                n_shorter += item.length < pivot
-                n_longer += item.length > pivot
-                below += item.weight * (item.length < pivot)
-                up_to += item.weight * (item.length <= pivot)
-            if below > allowed:
-                n = n_shorter
-            elif up_to > allowed:
-                return pivot
+            keys[i], weights[i] = self.lengths[i], self.weights[self.members[self.n_members + i]]
+        while n > 1:
+            count, rows = max(1, allowed if allowed < n else n // 2), 0
+            select(keys, weights, n, count)
+            for i in range(count):
+                rows += weights[i]
+            if rows > allowed:
+                n = count
             else:
-                items, longer, n, allowed = longer, items, n_longer, allowed - up_to
+                keys, weights, n, allowed = keys + count, weights + count, n - count, allowed - rows
+        return keys[0]

@@ -1,62 +1,76 @@
-"""Blocked brute force, for data on which a tree cannot prune.
+"""The indexes for points that a tree cannot prune: they read balls off lists of nearest sites."""
 
-Matrix products in float32 bound every distance, and `Balls` measures the few that may matter.
-"""
+from copy import copy
 
 import numpy as np
 
-from eacc._core.inputs.scaling import to_unit_box
 from eacc._core.types import Array, Floats
-from eacc._neighbors.balls import Balls
-from eacc._neighbors.sift import Sieve
-from eacc._neighbors.tree import Tree
+from eacc._neighbors.balls import TOLERANCE, Balls
+from eacc._neighbors.index import Index
+from eacc._neighbors.inverted import InvertedSearch
+from eacc._neighbors.lists import Lists
+from eacc._neighbors.points import DensePoints, Points
+from eacc._neighbors.quantized.search import QuantizedSearch
 
-_TILE = 512  # sites in one product, whose result should stay in the cache
-_STRETCH = 2.0**40  # puts the squares of the unit box high in the range of float32
-_UNDERFLOW = 2.0**-100  # more than a sum of products can lose below that range
+_SPARE = 3  # sites past a ball, which show that it is whole unless they tie with its last
+
+WideSearch = QuantizedSearch | InvertedSearch
 
 
-class BruteIndex:
-    """Compares each query with every site. The queries must be among the sites."""
+def wide_search(points: Points, exact: bool = True) -> WideSearch:
+    """The search that needs no tree. Among sparse points it is always exact."""
+    if isinstance(points, DensePoints):
+        return QuantizedSearch(points, exact)
+    return InvertedSearch(points)
 
-    def __init__(self, tree: Tree) -> None:
-        self._tree, self._points = tree, tree.points
-        n, d = self._points.shape
-        # In a spatial order, ever nearer sites would keep displacing each other.
-        self._order = np.random.default_rng(0).permutation(n).astype(np.int32)
-        # Three rows that `to_unit_box` treats as it would all: the extremes and a median.
-        self._box = np.vstack([tree.box, np.median(self._points[self._order[:63]], axis=0)])
-        self._sites = np.ones((n, d + 2), dtype=np.float32)
-        self._slack = np.empty(n, dtype=np.float32)
-        for start in range(0, n, 4096):
-            part = slice(start, start + 4096)
-            rounded = self._round(self._points[self._order[part]])
-            self._sites[part, :d], self._sites[part, d], self._slack[part] = rounded
-        self.block_size = min(256, 2**33 // self._sites.size)
 
-    @staticmethod
-    def least_cost(tree: Tree, n_queries: int, k: int) -> float:
-        """The cost of the products and the sifting, in the units of ``Balls.cost``."""
-        n, d = tree.points.shape
-        return n_queries * (n * (d + 12) / 3 + 4_000 * (k + 1))
+class BruteIndex(Index):
+    """Compares each query with every site that a bound does not rule out."""
 
-    def propose(self, queries: Floats, balls: Balls) -> None:
-        coordinates, squares, slack = self._round(queries)
-        factors = np.column_stack([-2 * coordinates, np.ones_like(squares), squares])
-        sieve = Sieve(slack, self._slack, self._order, balls.k)
-        for start in range(0, len(self._sites), _TILE):
-            sieve.sift(factors @ self._sites[start : start + _TILE].T, start)
-        balls.cost += self.least_cost(self._tree, len(queries), balls.k)
-        balls.add_candidates(queries, self._points, *sieve.candidates())
+    exact = True
 
-    def _round(self, points: Floats) -> tuple[Array, Array, Array]:
-        """In float32: centred points, their squared norms less the error, and twice that error.
+    def __init__(self, sites: Points) -> None:
+        self.sites, self._search = sites, wide_search(sites, self.exact)
+        self._own: Lists | None = None
+        self.block_size = max(32, 2**32 // (sites.values.size + 32 * len(sites)))
 
-        A d² computed from these is off by less than the errors of its two points, whatever the
-        order of its sum, with room left for the tolerance of a ball.
-        """
-        centred = to_unit_box(points, like=self._box) * _STRETCH
-        squares = np.einsum("ij,ij->i", centred, centred)
-        error = (points.shape[1] + 16) * 2.0**-23 * squares + _UNDERFLOW
-        lowered, slack = np.array([squares - error, 2 * error], dtype=np.float32)
-        return centred.astype(np.float32), lowered, slack
+    def prepared(self, k: int, n_jobs: int | None) -> Index:
+        """Search for all the sites at once, so that each pair is compared only once."""
+        index = copy(self)
+        if k + _SPARE < len(self.sites):
+            index._own = self._search.among_themselves(k + _SPARE, n_jobs)
+        return index
+
+    def propose(self, queries: Points, start: int, stop: int, balls: Balls) -> None:
+        """Ask for ever more of the nearest sites, until the last is outside the ball."""
+        starts, stops = np.empty((2, stop - start), dtype=np.int64)
+        candidates = np.empty(0, dtype=np.int32)
+        pending, count, own = np.arange(start, stop), balls.k + 1 + _SPARE, self._own
+        while len(pending):
+            count = min(count, len(self.sites))
+            if own is None:
+                lists = self._search.find(queries.take(pending), count, 1)
+                sites, lengths = lists.points, lists.lengths
+            else:
+                sites = np.column_stack([pending.astype(np.int32), own.points[start:stop]])
+                lengths = np.column_stack([np.zeros(len(pending)), own.lengths[start:stop]])
+            sizes = self._ball_sizes(sites, lengths, balls, queries.rounding)
+            starts[pending - start] = len(candidates) + count * np.arange(len(pending))
+            stops[pending - start] = starts[pending - start] + sizes
+            candidates = np.append(candidates, sites)
+            unsure = (sizes == count) & (count < len(self.sites)) & self._search.exact
+            pending, count, own = pending[unsure], 4 * count, None
+        balls.add_candidates(queries, start, self.sites, starts, stops, candidates)
+
+    def _ball_sizes(self, sites: Array, lengths: Floats, balls: Balls, rounding: float) -> Array:
+        """How many sites of each list may be in the ball, given that the lengths are rounded."""
+        last = np.argmax(balls.site_weights[sites].cumsum(axis=1) > balls.k, axis=1)
+        radii = np.sqrt(lengths[np.arange(len(last)), last])
+        reach = radii * TOLERANCE + 2 * (rounding + self.sites.rounding) + 1e-150
+        return np.count_nonzero(np.sqrt(lengths) <= reach[:, None], axis=1)
+
+
+class ApproximateIndex(BruteIndex):
+    """Compares each site with those in the nearest cells, and so may miss a few of a ball."""
+
+    exact = False

@@ -2,7 +2,8 @@
  *
  * A *key* is the high half of a float64 squared distance. Read as a float32 it sorts as the
  * distance does, keeps 20 bits of it at any magnitude, and takes half the lanes. Keys come in
- * rows of GROUP, one for each query.
+ * rows of GROUP, one for each query. They are only bounds, with room for rounding, so a fused
+ * sum cannot change a result.
  *
  * `queries` has a row of GROUP values for each axis: first the even lanes, then the odd ones.
  * That lets two vectors of distances interleave into one of keys without a shuffle.
@@ -14,17 +15,6 @@
 #define HALF (GROUP / 2)
 #define EACH_F64(lane) for (int lane = 0; lane < GROUP; lane += LANES64)
 #define EACH_F32(lane) for (int lane = 0; lane < GROUP; lane += LANES32)
-
-/* Keys are only bounds, with room for rounding, so here a fused sum cannot change a result. */
-KERNEL vf64 ISA(add_square)(vf64 sum, vf64 x) {
-#if VECTOR_BYTES == 64
-    return _mm512_fmadd_pd(x, x, sum);
-#elif VECTOR_BYTES == 32
-    return _mm256_fmadd_pd(x, x, sum);
-#else
-    return sum + x * x;
-#endif
-}
 
 KERNEL void ISA(store_keys)(float *keys, const vf64 *sums) {
     for (int lane = 0; lane < HALF; lane += LANES64) {
@@ -43,7 +33,7 @@ KERNEL void ISA(measure_box)(const double *queries, ptrdiff_t d, const double *b
         EACH_F64(lane) {
             vf64 query = load_f64(queries + axis * GROUP + lane);
             vf64 gap = query - min_f64(max_f64(query, low), high);
-            sums[lane / LANES64] = ISA(add_square)(sums[lane / LANES64], gap);
+            sums[lane / LANES64] = fma_f64(gap, gap, sums[lane / LANES64]);
         }
     }
     ISA(store_keys)(keys, sums);
@@ -58,7 +48,7 @@ KERNEL ALWAYS_INLINE void ISA(measure_few)(const double *queries, ptrdiff_t d,
         for (int i = 0; i < count; i++)
             EACH_F64(lane) {
                 vf64 gap = load_f64(queries + axis * GROUP + lane) - points[i * d + axis];
-                sums[i][lane / LANES64] = ISA(add_square)(sums[i][lane / LANES64], gap);
+                sums[i][lane / LANES64] = fma_f64(gap, gap, sums[i][lane / LANES64]);
             }
     for (int i = 0; i < count; i++) ISA(store_keys)(keys + i * GROUP, sums[i]);
 }

@@ -1,49 +1,140 @@
-"""The nearest training row, which gives a new row its label.
+"""Each row's nearest rows: the neighbour graph, and the search of new rows for `predict`."""
 
-scikit-learn's brute-force search would do, but it uses OpenMP, which hangs in a forked child.
-"""
+from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
 
-from eacc._core.inputs.labels import first_rows
-from eacc._core.inputs.scaling import to_unit_box
-from eacc._core.parallel import map_blocks
-from eacc._core.types import Floats, Indices
-from eacc._ensemble.kmeans.leaves import distinct_rows
+from eacc._core.inputs.rows import Rows
+from eacc._core.parallel import map_blocks, progress_bar
+from eacc._core.types import Array, Features, Indices
+from eacc._neighbors.balls import Balls
+from eacc._neighbors.brute import WideSearch, wide_search
+from eacc._neighbors.lists import Lists
+from eacc._neighbors.packed import PackedIndex
+from eacc._neighbors.points import DensePoints, Points, as_points
+from eacc._neighbors.search import arrange, block_size, choose_index
+from eacc._neighbors.tree import Tree, spatial_order
 
-_FAR = 1e100  # from this far outside the unit box all training rows are equally near, to rounding
-_MOST_TREE_FEATURES = 12
+_MOST_EXACT_ROWS = 10_000  # up to here the exact graph takes at most about twice as long
+_FAR = 2.0**480  # from here all the fitted points are equally near, and squares are still finite
+
+
+class Neighbors(NamedTuple):
+    """Each query's neighbours, nearest first, and the earlier row first in a tie.
+
+    If float32 could not hold the typical length, all are scaled by one power of two.
+    """
+
+    indices: Array  # int32
+    lengths: Array  # squared distances, as float32
+
+    @classmethod
+    def of(cls, indices: Array, lengths: Array, exponent: int) -> "Neighbors":
+        """From float64 lengths, which it overwrites, between points scaled by ``2**exponent``."""
+        last, shift = lengths[:, -1], -2 * exponent
+        if last.any():
+            typical = int(np.frexp(np.median(last[last > 0]))[1])
+            shift = shift if abs(typical + shift) < 64 else -typical
+        with np.errstate(over="ignore"):
+            np.ldexp(lengths, shift, out=lengths)
+        return cls(indices, lengths.clip(max=np.finfo(np.float32).max, out=lengths).astype("f4"))
+
+
+def neighbor_graph(
+    points: Features,
+    k: int,
+    *,
+    exact: bool | None = None,
+    n_jobs: int | None = None,
+    verbose: bool = False,
+) -> Neighbors:
+    """Each row's ``k`` nearest other rows, the same for every ``n_jobs`` and CPU.
+
+    Unless ``exact``, it may miss up to 3% of them. ``None`` is exact for up to 10,000 rows.
+    """
+    if not 0 < k < points.shape[0]:
+        raise ValueError(f"Each of {points.shape[0]} rows cannot have {k} neighbours.")
+    kept, stand_in = _without_spare_copies(Rows.of(points), k + 1)
+    exact = len(kept) <= _MOST_EXACT_ROWS if exact is None else exact
+    sites = as_points(points).take(kept)
+    lists = _open_search(sites, k, exact).among_themselves(k, n_jobs, verbose)
+    indices, lengths = Neighbors.of(lists.points, lists.lengths, sites.exponent)
+    if len(kept) == len(stand_in):
+        return Neighbors(indices, lengths)
+    return Neighbors(kept.astype(np.int32)[indices[stand_in]], lengths[stand_in])
 
 
 class NearestRows:
-    """An index of training rows. Of equal rows, it finds the first."""
+    """An exact index of fitted rows. Of equal rows, it holds only the first."""
 
-    def __init__(self, X: Floats) -> None:
-        self._rows = first_rows(distinct_rows(X)[1])  # a tree cannot prune among equal rows
-        self._X, self._points = X, to_unit_box(X[self._rows], like=X)
-        self._squares = np.einsum("ij,ij->i", self._points, self._points)
-        self._tree = KDTree(self._points) if X.shape[1] <= _MOST_TREE_FEATURES else None
+    def __init__(self, X: Features) -> None:
+        self._rows = Rows.of(X).first_row
+        self._sites = as_points(X).take(self._rows)
+        self._search = _open_search(self._sites, 1, exact=True)
 
-    def find(self, X: Floats, n_jobs: int | None) -> Indices:
-        """The position of the nearest training row to each row of X."""
-        with np.errstate(over="ignore"):
-            queries = to_unit_box(X, like=self._X).clip(-_FAR, _FAR)
+    def find(self, X: Features, n_jobs: int | None) -> Indices:
+        """The position of the nearest fitted row to each row of X."""
+        return self.neighbors(X, 1, n_jobs).indices[:, 0].astype(np.intp)
 
-        def search(start: int, stop: int) -> Indices:
-            block = queries[start:stop]
-            return self._tree.query(block)[1] if self._tree else self._compare_with_all(block)
+    def neighbors(self, X: Features, k: int, n_jobs: int | None) -> Neighbors:
+        """The ``k`` nearest distinct fitted rows to each row of X, or all if there are fewer."""
+        queries = as_points(X, like=self._sites)
+        lists = self._search.find(queries, min(k, len(self._rows)), n_jobs)
+        indices = self._rows[lists.points].astype(np.int32)
+        return Neighbors.of(indices, lists.lengths, queries.exponent)
 
-        block_size = 512 if self._tree else max(1, 2**22 // len(self._points))
-        return self._rows[np.concatenate(map_blocks(search, len(X), block_size, n_jobs))]
 
-    def _compare_with_all(self, queries: Floats) -> Indices:
-        """By a matrix product, and again exactly wherever its rounding leaves a doubt."""
-        scores = (-2 * queries) @ self._points.T
-        scores += self._squares
-        nearest = scores.argmin(axis=1)
-        rounding = 1e-12 * (np.einsum("ij,ij->i", queries, queries) + self._squares[nearest])
-        doubtful = (scores <= (scores.min(axis=1) + rounding)[:, None]).sum(axis=1) > 1
-        nearest[doubtful] = cdist(queries[doubtful], self._points, "sqeuclidean").argmin(axis=1)
-        return nearest
+class _TreeSearch:
+    """Lists of nearest points, read off the tree's balls."""
+
+    def __init__(self, index: PackedIndex) -> None:
+        self._index, self._tree = index, index.sites
+        self._ones = np.ones(len(self._tree), dtype=np.int32)
+
+    def among_themselves(self, k: int, n_jobs: int | None, verbose: bool) -> Lists:
+        lists = Lists(len(self._tree), k, own=True)
+        return self._fill(lists, self._tree, self._tree.order, n_jobs, verbose)
+
+    def find(self, queries: DensePoints, k: int, n_jobs: int | None) -> Lists:
+        coordinates = queries.coordinates().clip(-_FAR, _FAR)
+        order = spatial_order(coordinates)
+        return self._fill(Lists(len(order), k), DensePoints(coordinates[order]), order, n_jobs)
+
+    def _fill(
+        self,
+        lists: Lists,
+        queries: Points,
+        numbers: Indices,
+        n_jobs: int | None,
+        verbose: bool = False,
+    ) -> Lists:
+        def search(start: int, stop: int) -> None:
+            balls = Balls(self._ones, lists.k - (not lists.own), stop - start)
+            self._index.propose(queries, start, stop, balls)
+            lists.add_balls(queries, start, numbers, self._tree, self._tree.order, *balls.arrays())
+
+        with progress_bar("Neighbours", len(queries), verbose) as bar:
+            map_blocks(search, len(queries), block_size(self._index, lists.k), n_jobs, bar=bar)
+        return lists
+
+
+def _open_search(sites: Points, k: int, exact: bool) -> "_TreeSearch | WideSearch":
+    arranged, _ = arrange(sites)
+    if isinstance(arranged, Tree):
+        ones = np.ones(len(sites), dtype=np.int32)
+        index = choose_index(arranged, ones, k, "auto" if exact else "approximate")
+        if isinstance(index, PackedIndex):
+            return _TreeSearch(index)
+    return wide_search(sites, exact)
+
+
+def _without_spare_copies(rows: Rows, most: int) -> tuple[Indices, Indices]:
+    """The first ``most`` rows of each point, and for each row which of those stands in for it."""
+    n = len(rows.point_of_row)
+    if rows.counts.max() <= most:
+        return np.arange(n), np.arange(n)
+    order = np.argsort(rows.point_of_row, kind="stable")
+    lasts = np.repeat(np.cumsum(rows.counts) - rows.counts + most - 1, rows.counts)
+    stand_in = np.empty(n, dtype=np.intp)
+    stand_in[order] = order[np.minimum(np.arange(n), lasts)]
+    return np.unique(stand_in, return_inverse=True)

@@ -8,6 +8,7 @@ query's limit goes into a log, and the final limits pick each query's candidates
 import numpy as np
 
 from eacc._core.simd.cpu import instruction_set
+from eacc._neighbors.index import Index
 
 cimport cython
 from libc.stdint cimport int32_t, uint32_t, uint64_t
@@ -58,16 +59,17 @@ cdef float BEYOND_ALL_KEYS = 1e38
 GROUP_SIZE = GROUP
 
 
-class PackedIndex:
-    """The tree as an index, which threads can share."""
+class PackedIndex(Index):
+    """The tree as an index."""
+
+    needs_tree = True
 
     def __init__(self, tree):
-        self.tree = tree
-        n, d = tree.points.shape
-        self.block_size = 2**30 // (n * d) if d > 3 else 2**11  # few axes always prune
+        self.sites = tree
+        self.block_size = 2**30 // (tree.n * tree.d) if tree.d > 3 else 2**11  # few axes prune
 
-    def propose(self, queries, balls):
-        _Search(self.tree, balls.k).run(queries, balls)
+    def propose(self, queries, start, stop, balls):
+        _Search(self.sites, balls.k).run(queries.coordinates(start, stop), balls)
 
 
 @cython.final
@@ -90,7 +92,7 @@ cdef class _Search:
         self.isa = instruction_set()
         self.n_chains = k // LONGEST_CHAIN + 1
         self.length = k // self.n_chains + 1
-        self.queries = _rows(tree.coordinates.shape[1], np.float64)
+        self.queries = _rows(tree.d, np.float64)
         self.chains = _rows(self.n_chains * self.length, np.float32)
         self.limits = _rows(1, np.float32)
         self._resize_log(1024)
@@ -152,7 +154,7 @@ cdef class _Search:
             sites[i] = leaf.start + i
         measure_points(
             self.isa, &self.queries[0, 0], self.queries.shape[0],
-            &self.tree.coordinates[leaf.start, 0], n, keys,
+            &self.tree.table[leaf.start, 0], n, keys,
         )
         self.n_measured += n
         n = keep_near(self.isa, keys, sites, n, &self.limits[0, 0])
@@ -188,7 +190,7 @@ cdef class _Search:
                     room[n] = sites[64 * word + lowest_bit(bits)]
                     n += 1
                     bits &= bits - 1
-            balls.close_around(n, queries + lane * d, &self.tree.coordinates[0, 0], d)
+            balls.close_around(n, queries + lane * d, &self.tree.table[0, 0], d)
         return 0
 
     cdef void _prune_log(self) noexcept nogil:

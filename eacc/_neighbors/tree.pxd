@@ -1,5 +1,7 @@
 cimport cython
 
+from eacc._neighbors.points cimport DensePoints
+
 cdef enum:
     LEAF = 16  # points in every leaf but the last
 
@@ -29,10 +31,9 @@ cdef inline Node right_child(Node node) noexcept nogil:
 
 
 @cython.final
-cdef class Tree:
-    cdef readonly object order           # the given position of each of `points`
-    cdef readonly object points
-    cdef double[:, ::1] coordinates      # a view of `points`
+cdef class Tree(DensePoints):
+    cdef readonly object order           # the given position of each point
+    cdef double[:, ::1] table            # a view of `values`
     cdef double[:, :, ::1] boxes         # of each node: its lowest and its highest corner
     cdef Node root
 

@@ -6,8 +6,9 @@ from oracles.nbc import squared_distances
 
 from cnbc import CNBC, NBC
 from eacc._core import memory
-from eacc._core.structures.sort import distinct_rows, stable_order
-from eacc._neighbors import find_balls, search
+from eacc._core.structures.sort import stable_order
+from eacc._neighbors.points import as_points
+from eacc._neighbors.search import choose_index, find_balls
 from eacc._neighbors.tree import Tree
 
 INDEXES = ["auto", "packed", "rtree", "brute"]
@@ -34,14 +35,14 @@ def points(kind):
     ["plane", "line", "grid", "Gaussian", "binary", "far apart", "one wild value", "equidistant"],
 )
 def test_every_index_finds_the_defined_balls(kind, k, instruction_set):
-    tree = Tree(points(kind))
-    n = len(tree.points)
-    weights = np.random.default_rng(k).choice([1, 2, 30], size=n, p=[0.9, 0.09, 0.01])
-    lengths = squared_distances(tree.points, tree.points)
+    tree = Tree(as_points(points(kind)))
+    n = len(tree)
+    weights = np.random.default_rng(k).choice([1, 2, 30], size=n, p=[0.9, 0.09, 0.01]).astype("i4")
+    lengths = squared_distances(tree.values, tree.values)
     radii = np.sort(np.repeat(lengths, weights, axis=1))[:, k]
     expected = lengths <= radii[:, None] * (1 + 1e-9)
     for index in INDEXES if instruction_set == "baseline" else ["packed", "brute"]:
-        offsets, members = find_balls(tree, weights.astype(np.int32), tree.points, k, index, 2)
+        offsets, members = find_balls(choose_index(tree, weights, k, index), weights, tree, k, 2)
         found = np.zeros((n, n), dtype=int)
         np.add.at(found, (np.repeat(np.arange(n), np.diff(offsets)), members), 1)
         assert np.array_equal(found, expected), index
@@ -59,13 +60,11 @@ def test_indexes_and_threads_agree_on_many_blocks():
 
 
 @pytest.mark.parametrize(("n_axes", "expected"), [(2, "PackedIndex"), (64, "BruteIndex")])
-def test_auto_goes_by_pruning_and_not_by_width(n_axes, expected, monkeypatch):
+def test_auto_goes_by_pruning_and_not_by_width(n_axes, expected):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(3_000, n_axes)) @ np.linalg.qr(rng.normal(size=(64, 64)))[0][:n_axes]
-    chosen, choose = [], search._choose
-    monkeypatch.setattr(search, "_choose", lambda *args: chosen.append(choose(*args)) or chosen[0])
-    NBC().fit(X)
-    assert type(chosen[0]).__name__ == expected
+    chosen = choose_index(Tree(as_points(X)), np.ones(len(X), dtype=np.int32), 15)
+    assert type(chosen).__name__ == expected
 
 
 @pytest.mark.parametrize("index", INDEXES)
@@ -90,4 +89,4 @@ def test_sorting(seed):
     X[rng.random(X.shape) < 0.05] = -0.0
     assert np.array_equal(stable_order(X[:, 0].copy()), np.argsort(X[:, 0], kind="stable"))
     _, firsts, numbers = np.unique(X + 0.0, axis=0, return_index=True, return_inverse=True)
-    assert [a.tolist() for a in distinct_rows(X)] == [numbers.ravel().tolist(), firsts.tolist()]
+    assert [a.tolist() for a in as_points(X).ranks()] == [numbers.ravel().tolist(), firsts.tolist()]

@@ -1,4 +1,4 @@
-"""A stable radix sort, and the orders of sites and seeds that it gives."""
+"""A stable radix sort."""
 
 import numpy as np
 
@@ -11,7 +11,6 @@ cdef enum:
     FEW = 20          # entries that insertion sorts faster
     RADIX_BITS = 11
     BUCKETS = 2048
-    SPLIT = -1
 
 ENTRY = np.dtype([("key", np.uint64), ("first", np.int32), ("second", np.int32)])
 
@@ -25,38 +24,6 @@ def stable_order(const double[::1] values):
     with nogil:
         sort_entries(&entries[0], &spare[0], n, &work)
     return entries.base["first"][:n].astype(np.intp)
-
-
-def distinct_rows(const double[:, ::1] X):
-    """Number the distinct rows in lexicographic order.
-
-    Returns the number of each row, and the first row with each number.
-    """
-    cdef Py_ssize_t i, stop, column, n = X.shape[0], start = 0, n_distinct = 0, work = 0
-    cdef Py_ssize_t[::1] numbers = np.empty(n, dtype=np.intp), firsts = np.empty(n, dtype=np.intp)
-    # An entry's `first` is its row, and `second` the columns that it shares with the next entry.
-    cdef Entry[::1] entries = new_entries(n), spare = new_entries(n)
-    with nogil:
-        for i in range(n):
-            entries[i] = Entry(0, i, 0 if i < n - 1 else SPLIT)
-        while start < n:
-            column, stop = entries[start].second, start + 1
-            while entries[stop - 1].second != SPLIT:
-                stop += 1
-            if column == SPLIT or column == X.shape[1]:
-                for i in range(start, stop):
-                    numbers[entries[i].first] = n_distinct
-                firsts[n_distinct] = entries[start].first
-                n_distinct += 1
-                start = stop
-                continue
-            for i in range(start, stop):
-                entries[i].key = sort_key(X[entries[i].first, column])
-            sort_entries(&entries[start], &spare[0], stop - start, &work)
-            for i in range(start, stop - 1):
-                entries[i].second = column + 1 if entries[i].key == entries[i + 1].key else SPLIT
-            entries[stop - 1].second = SPLIT
-    return np.asarray(numbers), np.asarray(firsts)[:n_distinct]
 
 
 cdef Entry[::1] new_entries(Py_ssize_t n):

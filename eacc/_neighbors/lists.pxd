@@ -1,0 +1,53 @@
+cimport cython
+from libc.stdint cimport int32_t
+from libc.string cimport memmove
+
+from eacc._core.simd.spin cimport spin_lock, spin_unlock
+
+
+@cython.final
+cdef class Lists:
+    cdef readonly Py_ssize_t k
+    cdef readonly bint own          # whether the queries are the points, and so skip themselves
+    cdef bint shared                # whether several threads may offer to one list
+    cdef double[:, ::1] _lengths
+    cdef int32_t[:, ::1] _points
+    cdef double[::1] limits         # each list's last length; they only fall, so need no lock
+    cdef char[::1] locks
+
+    cdef inline void offer(self, Py_ssize_t query, int32_t point, double length) noexcept nogil:
+        """Put a point in its place in a query's list, unless it is there or is too far."""
+        if not length <= self.limits[query] or (self.own and point == query):
+            return
+        cdef double *lengths = &self._lengths[query, 0]
+        cdef int32_t *points = &self._points[query, 0]
+        cdef Py_ssize_t half, at = 0, size = self.k
+        if self.shared:
+            spin_lock(&self.locks[query])
+        while size > 1:
+            half = size // 2
+            at += half * (lengths[at + half - 1] < length)
+            size -= half
+        while at < self.k and (
+            lengths[at] < length or (lengths[at] == length and points[at] < point)
+        ):
+            at += 1
+        if at < self.k and points[at] != point:
+            memmove(lengths + at + 1, lengths + at, (self.k - 1 - at) * sizeof(double))
+            memmove(points + at + 1, points + at, (self.k - 1 - at) * sizeof(int32_t))
+            lengths[at], points[at] = length, point
+            self.limits[query] = lengths[self.k - 1]
+        if self.shared:
+            spin_unlock(&self.locks[query])
+
+    cdef inline bint holds(self, Py_ssize_t query, int32_t point) noexcept nogil:
+        cdef const int32_t *points = &self._points[query, 0]
+        cdef Py_ssize_t i
+        cdef int found = False
+        if self.shared:
+            spin_lock(&self.locks[query])
+        for i in range(self.k):
+            found |= points[i] == point
+        if self.shared:
+            spin_unlock(&self.locks[query])
+        return found

@@ -1,0 +1,67 @@
+"""Each query's nearest points so far."""
+
+import numpy as np
+
+from eacc._core.memory import require_memory
+from eacc._core.parallel import count_threads
+
+cimport cython
+from libc.stdint cimport int32_t
+
+from eacc._core.signals cimport poll
+from eacc._neighbors.points cimport Points
+
+EMPTY = 2**31 - 1  # the point in a place that is not yet filled
+
+
+@cython.final
+cdef class Lists:
+    """For each of ``n`` queries, the ``k`` smallest (d², point) that it was offered, in order.
+
+    The order of the offers does not matter, so threads cannot change the result.
+    """
+
+    def __init__(self, Py_ssize_t n, Py_ssize_t k, *, bint own=False, n_jobs=1):
+        require_memory(
+            12 * n * (k + 1), "The neighbour graph", "Ask for fewer neighbours, or take a sample."
+        )
+        self.k, self.own, self.shared = k, own, count_threads(n_jobs) > 1
+        self._lengths = np.full((n, k), np.inf)
+        self._points = np.full((n, k), EMPTY, dtype=np.int32)
+        self.limits = np.full(n, np.inf)
+        self.locks = np.zeros(n, dtype=np.byte)
+
+    @property
+    def lengths(self):
+        return self._lengths.base
+
+    @property
+    def points(self):
+        return self._points.base
+
+    def add(self, const Py_ssize_t[::1] queries, const int32_t[:, :] points, lengths):
+        """Offer each of some queries a row of points, with their d²."""
+        cdef const double[:, :] given = np.asarray(lengths, dtype=np.float64)
+        cdef Py_ssize_t i, j, work = 0
+        with nogil:
+            for i in range(points.shape[0]):
+                for j in range(points.shape[1]):
+                    self.offer(queries[i], points[i, j], given[i, j])
+                poll(&work, 16 * points.shape[1])
+
+    def add_balls(
+        self, Points queries, Py_ssize_t start, const Py_ssize_t[::1] query_numbers,
+        Points sites, const Py_ssize_t[::1] site_numbers,
+        const int32_t[::1] sizes, const int32_t[::1] members,
+    ):
+        """Measure the balls of consecutive queries, and offer them under other numbers."""
+        cdef Py_ssize_t i, j, site, first = 0, work = 0
+        cdef double[::1] lengths = np.empty(np.max(sizes))
+        with nogil:
+            for i in range(sizes.shape[0]):
+                queries.measure(start + i, sites, &members[first], sizes[i], &lengths[0])
+                for j in range(sizes[i]):
+                    site = site_numbers[members[first + j]]
+                    self.offer(query_numbers[start + i], site, lengths[j])
+                first += sizes[i]
+                poll(&work, 32 * sizes[i])

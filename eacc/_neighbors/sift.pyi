@@ -1,9 +1,0 @@
-from typing import final
-
-from eacc._core.types import Array
-
-@final
-class Sieve:
-    def __init__(self, query_slack: Array, site_slack: Array, numbers: Array, k: int) -> None: ...
-    def sift(self, tile: Array, first_site: int) -> None: ...
-    def candidates(self) -> tuple[Array, Array, Array]: ...

@@ -1,0 +1,64 @@
+"""The neighbour graph and the search of new rows, against a naive search."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.spatial.distance import cdist
+
+from eacc._neighbors import NearestRows, neighbor_graph
+
+
+def rows(kind, n=600, d=150):
+    """Whole numbers, so that ties are exact in any order of summation."""
+    rng = np.random.default_rng(0)
+    noise = (100 * rng.normal(size=(n, d))).round()
+    groups = rng.integers(12, size=n)
+    blobs = noise + (400 * rng.normal(size=(12, d))).round()[groups]
+    return {
+        "structureless": lambda: noise,
+        "blobs": lambda: blobs,
+        "binary": lambda: (noise > 200) * 1.0,
+        "huge feature": lambda: blobs * np.r_[10_000, np.ones(d - 1)],
+        "outlier": lambda: np.vstack([blobs[1:], np.full(d, 2.0**20)]),
+        "far groups": lambda: noise + 2.0**21 * (groups[:, None] % 2),
+        "duplicates": lambda: blobs[rng.zipf(1.5, size=n) % n],
+        "constant": lambda: np.ones((n, d)),
+        "extreme halves": lambda: np.sign(noise[:, :1]) * (1000 + (noise > 0)),
+    }[kind]()
+
+
+KINDS = ["structureless", "blobs", "binary", "huge feature", "outlier", "far groups"]
+KINDS += ["duplicates", "constant", "extreme halves"]
+
+
+def naive(queries, X, k):
+    lengths = cdist(queries, X, "sqeuclidean")
+    if queries is X:
+        np.fill_diagonal(lengths, np.inf)
+    indices = np.argsort(lengths, axis=1, kind="stable")[:, :k]
+    return indices, np.take_along_axis(lengths, indices, axis=1)
+
+
+def assert_same(found, expected):
+    np.testing.assert_array_equal(found.indices, expected[0])
+    np.testing.assert_allclose(found.lengths, expected[1], rtol=1e-6)
+    assert (found.indices.dtype, found.lengths.dtype) == (np.int32, np.float32)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_exact_graph_is_the_naive_one(kind, instruction_set):
+    X = rows(kind)
+    assert_same(neighbor_graph(X.astype(np.float32), 9, n_jobs=2), naive(X, X, 9))
+
+
+@pytest.mark.parametrize("form", [np.array, np.float32, sparse.csr_array])
+@pytest.mark.parametrize("seed", range(18))
+def test_any_shape_and_type(seed, form):
+    rng = np.random.default_rng(seed)
+    n, d = rng.choice([2, 3, 17, 90, 520]), rng.choice([1, 2, 7, 33, 65, 129, 260])
+    X, k = rows(KINDS[seed % len(KINDS)], n, d), int(rng.choice([1, n // 10 + 1, n - 1]))
+    assert_same(neighbor_graph(form(X), k), naive(X, X, k))
+    new = np.vstack([X[:20], X[:20] + rng.integers(-50, 50, size=X[:20].shape)])
+    firsts = np.sort(np.unique(X, axis=0, return_index=True)[1])
+    indices, lengths = naive(new, X[firsts], k)
+    assert_same(NearestRows(form(X)).neighbors(new, k, 2), (firsts[indices], lengths))
