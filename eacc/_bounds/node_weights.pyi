@@ -1,0 +1,3 @@
+from eacc._core.types import Floats, Indices
+
+def node_weights(children: Indices, row_weights: Floats) -> Floats: ...
