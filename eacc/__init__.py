@@ -2,7 +2,7 @@
 
 from eacc._acquisition import sample_pairs, sample_points
 from eacc._core.constraints.groups import ConstraintConflict
-from eacc._core.scores import consistency_index, violations
+from eacc._core.scores import consistency_index, match_labels, violations
 from eacc._eac import EAC
 from eacc._evidence import confidence
 from eacc._guided import GuidedEAC
@@ -18,6 +18,7 @@ __all__ = [
     "consistency_index",
     "cut",
     "linkage",
+    "match_labels",
     "sample_pairs",
     "sample_points",
     "violations",
