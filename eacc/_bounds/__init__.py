@@ -1,7 +1,7 @@
 """Moving the rows that lose least, until the number and the sizes of the clusters are as asked.
 
 ``search`` runs the stages: ``seeds`` picks clusters to start from, ``losses`` says what each move
-costs, ``prices`` settles most rows, and ``program`` gives the rest to an integer-programming solver.
+costs, ``prices`` settles most rows, and ``program`` gives the rest to a solver and to ``repair``.
 """
 
 from eacc._bounds.losses import points_of_partitions

@@ -47,7 +47,11 @@ class Groups:
         leaders, sourced = np.unique(leaders), np.flatnonzero(given.sources >= 0)
         rows = np.concatenate([leaders, cannot.ravel(), sourced])
         after_pairs = 1 + len(cannot)
-        cliques = [0 * leaders, np.arange(1, after_pairs).repeat(2), after_pairs + given.sources[sourced]]
+        cliques = [
+            0 * leaders,
+            np.arange(1, after_pairs).repeat(2),
+            after_pairs + given.sources[sourced],
+        ]
         matrix = sparse.csr_array(
             (np.ones(len(rows)), (of_row[rows], np.concatenate(cliques))),
             shape=(of_row.max() + 1, after_pairs + given.sources.max() + 1),

@@ -26,6 +26,12 @@ class Options:
     losses: Floats
     n_clusters: int
 
+    def best(self, prices: Floats, width: int) -> "Options":
+        """The ``width`` cheapest options at these prices, in order."""
+        order = np.argsort(self.losses + prices[self.clusters], axis=0, kind="stable")[:width]
+        groups = np.arange(order.shape[1])
+        return Options(self.clusters[order, groups], self.losses[order, groups], self.n_clusters)
+
     def typical_loss(self) -> float:
         """The median loss in a group's second-best cluster."""
         return float(np.median(self.losses[:2].max(axis=0))) or 1.0

@@ -32,7 +32,9 @@ def find_prices(
         odds = np.exp(np.maximum(least - costs, -30, dtype=np.float32))
         totals = odds.sum(axis=0, dtype=np.float64)
         loads = np.bincount(owners, (odds * (weights / totals)).ravel(), n_clusters)
-        return limits @ duals - weights @ (least - np.log(totals)), limits - np.append(loads, -loads)
+        return limits @ duals - weights @ (least - np.log(totals)), limits - np.append(
+            loads, -loads
+        )
 
     duals = np.zeros(2 * n_clusters)
     n_stages = 1 + int(np.log(max(losses[-1].mean() / last, 1)) / np.log(_COOLING))

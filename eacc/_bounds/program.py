@@ -20,7 +20,7 @@ _MOST_NODES = 200
 
 
 def doubtful(groups: Groups, options: Options, per_border: int, n_steps: int) -> Mask:
-    """The groups worth moving, given ranked options.
+    """The groups worth moving, given options in order of their priced losses.
 
     They are the ``per_border`` that lose least at each border between two clusters, and those
     within ``n_steps`` cliques of a broken constraint.

@@ -106,7 +106,7 @@ cdef class Repair:
                         moved = True
 
     cdef double penalty_of(self, Py_ssize_t column, double sign) noexcept:
-        """The change in penalty from adding or removing a column. A group's columns share no row."""
+        """The penalty for adding or removing a column. A group's columns are disjoint."""
         cdef Py_ssize_t i, row
         cdef double change = 0, now
         for i in range(self.column_starts[column], self.column_starts[column + 1]):

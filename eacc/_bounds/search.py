@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from eacc._bounds.groups import Groups
-from eacc._bounds.losses import Geometry, Options
+from eacc._bounds.losses import Geometry
 from eacc._bounds.prices import find_prices
 from eacc._bounds.program import MOST_VARIABLES, doubtful, solve
 from eacc._bounds.seeds import Subtrees, propose_seeds
@@ -114,39 +114,24 @@ def _cheapest(proposals: list[Indices], sizes: Sizes, geometry: Geometry) -> Ind
 
 def _place(groups: Groups, seeds: Indices, sizes: Sizes, geometry: Geometry) -> Indices | None:
     """Give the solver more and more freedom, until it finds labels or has had all that there is."""
-    n_clusters = seeds.max() + 1
+    n_clusters = int(seeds.max()) + 1
     if not groups.largest_clique() <= n_clusters <= len(groups):
         return None
     if n_clusters == 1:
         return np.zeros_like(seeds)
     for attempt in range(_N_ROUNDS):
         options = geometry.options(seeds, groups.of_row, width=8 * 4**attempt)
-        free = np.ones(len(groups), dtype=bool)
-        width = len(options.clusters)
+        prices, free, width = np.zeros(n_clusters), np.ones(len(groups), dtype=bool), n_clusters
         if len(groups) > _FEW_GROUPS:
-            width = min(width, 3 * 4**attempt)
-            options, priced = _ranked(options, groups, sizes)
-            free = doubtful(groups, priced, per_border=4 * 8**attempt, n_steps=4**attempt)
-        width = min(width, MOST_VARIABLES // np.count_nonzero(free))
+            if sizes:
+                prices, _ = find_prices(options, groups.weights, sizes.low, sizes.high, 0.003)
+            free = doubtful(groups, options.best(prices, 2), 4 * 8**attempt, n_steps=4**attempt)
+            width = min(3 * 4**attempt, MOST_VARIABLES // int(free.sum()))
         if width < 2:
             break
-        offered = Options(options.clusters[:width], options.losses[:width], n_clusters)
-        if (found := solve(groups, offered, free, sizes)) is not None:
+        options = options.best(prices, width)
+        if (found := solve(groups, options, free, sizes)) is not None:
             return found[groups.of_row]
-        if free.all() and width == n_clusters:
+        if free.all() and len(options.clusters) == n_clusters:
             break
     return None
-
-
-def _ranked(options: Options, groups: Groups, sizes: Sizes) -> tuple[Options, Options]:
-    """Each group's options from best to worst at their prices; with losses, and with both."""
-    costs = options.losses
-    if sizes:
-        prices, _ = find_prices(options, groups.weights, sizes.low, sizes.high, precision=0.003)
-        costs = costs + prices[options.clusters]
-    order = np.argsort(costs, axis=0, kind="stable")
-    clusters, losses, costs = (
-        np.take_along_axis(table, order, axis=0)
-        for table in (options.clusters, options.losses, costs)
-    )
-    return Options(clusters, losses, options.n_clusters), Options(clusters, costs, options.n_clusters)

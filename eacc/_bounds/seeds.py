@@ -49,8 +49,8 @@ def propose_seeds(
     if len(weights) > n_clusters:
         shortlist = _keep(labels, weights, 4 * n_clusters)
         kept = shortlist >= 0
-        weights = np.bincount(shortlist[kept], sizes.weights[kept])
-        remote = _keep(shortlist, weights * geometry.gaps(shortlist), n_clusters)
+        losses = np.bincount(shortlist[kept], sizes.weights[kept]) * geometry.gaps(shortlist)
+        remote = _keep(shortlist, losses, n_clusters)
         if not np.array_equal(remote, heaviest):
             yield remote
 
