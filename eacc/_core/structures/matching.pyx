@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from cpython.pyport cimport PY_SSIZE_T_MAX
+
 from eacc._core.signals cimport poll
 
 
@@ -14,55 +16,72 @@ def heaviest_matching(
     """The column of each row of a CSR matrix in a matching of the largest weight, or -1.
 
     Rows and columns have prices, which add up to at least the weight between them, and exactly to
-    it on a *tight* entry. Each row searches along tight entries for a free column, or for a row
-    whose price is 0 and that may go unmatched. A search that fails lowers the price of every row
-    that it reached. Prices start as counts, so small counts allow few failures.
+    it on a *tight* entry. In each round, all the unmatched rows search along tight entries for a
+    free column, or for that of a row whose price is 0 and which may go without. If none finds one,
+    all the rows reached get cheaper. Prices start as counts, so that cannot happen often.
     """
     cdef Py_ssize_t n_rows = starts.shape[0] - 1
     cdef Py_ssize_t[::1] column_of = np.full(n_rows, -1, dtype=np.intp)
     cdef Py_ssize_t[::1] row_of = np.full(n_columns, -1, dtype=np.intp)
     cdef Py_ssize_t[::1] row_price = np.zeros(n_rows, dtype=np.intp)
     cdef Py_ssize_t[::1] column_price = np.zeros(n_columns, dtype=np.intp)
-    cdef Py_ssize_t[::1] reached = np.empty(n_rows, dtype=np.intp)  # rows, in the search's order
+    cdef Py_ssize_t[::1] queue = np.arange(n_rows, dtype=np.intp)  # the roots, then rows reached
+    cdef Py_ssize_t[::1] root_of = np.arange(n_rows, dtype=np.intp)  # of each place in the queue
     cdef Py_ssize_t[::1] came_from = np.empty(n_columns, dtype=np.intp)  # a row
-    cdef Py_ssize_t[::1] last_search = np.zeros(n_columns, dtype=np.intp)
-    cdef Py_ssize_t root, row, column, end, k, done, n_reached, slack, step, search = 0, work = 0
+    cdef Py_ssize_t[::1] last_round = np.zeros(n_columns, dtype=np.intp)
+    cdef Py_ssize_t row, column, k, place, end, slack, step, n_roots = n_rows, turn = 0, work = 0
     with nogil:
-        for root in range(n_rows):
-            for k in range(starts[root], starts[root + 1]):
-                row_price[root] = max(row_price[root], weights[k] - column_price[columns[k]])
-            while row_price[root] > 0 and column_of[root] < 0:
-                search += 1
-                reached[0], n_reached, done, end, step = root, 1, 0, -1, row_price[root]
-                while end < 0 and done < n_reached:
-                    row = reached[done]
-                    done += 1
-                    step = min(step, row_price[row])
-                    for k in range(starts[row], starts[row + 1]):
-                        column = columns[k]
-                        if last_search[column] == search:
-                            continue
-                        slack = row_price[row] + column_price[column] - weights[k]
-                        if slack > 0:
-                            step = min(step, slack)
-                            continue
-                        last_search[column], came_from[column] = search, row
-                        if row_of[column] < 0 or row_price[row_of[column]] == 0:
-                            end = column
-                            break
-                        reached[n_reached] = row_of[column]
-                        n_reached += 1
-                    poll(&work, 8 + starts[row + 1] - starts[row])
+        for row in range(n_rows):
+            for k in range(starts[row], starts[row + 1]):
+                row_price[row] = max(row_price[row], weights[k])
+        while True:
+            end = 0
+            for place in range(n_roots):
+                row = queue[place]
+                if column_of[row] < 0 and row_price[row] > 0:
+                    queue[end] = root_of[end] = row
+                    end += 1
+            if end == 0:
+                break
+            n_roots, turn, place, step = end, turn + 1, -1, PY_SSIZE_T_MAX
 
-                if end < 0:
-                    row_price[root] -= step
-                    for k in range(1, n_reached):
-                        row_price[reached[k]] -= step
-                        column_price[column_of[reached[k]]] += step
-                elif row_of[end] >= 0:
-                    column_of[row_of[end]] = -1
-                while end >= 0:  # each row on the path takes the next one's column
-                    row = came_from[end]
-                    row_of[end] = row
-                    column_of[row], end = end, column_of[row]
+            while place + 1 < end:
+                place += 1
+                if column_of[root_of[place]] >= 0:
+                    continue
+                row = queue[place]
+                step = min(step, row_price[row])
+                for k in range(starts[row], starts[row + 1]):
+                    column = columns[k]
+                    if last_round[column] == turn:
+                        continue
+                    slack = row_price[row] + column_price[column] - weights[k]
+                    if slack > 0:
+                        step = min(step, slack)
+                        continue
+                    last_round[column], came_from[column] = turn, row
+                    if row_of[column] < 0 or row_price[row_of[column]] == 0:
+                        _augment(column, &came_from[0], &row_of[0], &column_of[0])
+                        step = 0
+                        break
+                    queue[end], root_of[end] = row_of[column], root_of[place]
+                    end += 1
+                poll(&work, 8 + starts[row + 1] - starts[row])
+
+            for place in range(end if step else 0):
+                row_price[queue[place]] -= step
+                if place >= n_roots:
+                    column_price[column_of[queue[place]]] += step
     return np.asarray(column_of)
+
+
+cdef void _augment(
+    Py_ssize_t column, const Py_ssize_t *came_from, Py_ssize_t *row_of, Py_ssize_t *column_of
+) noexcept nogil:
+    """Give each column on the path from a root to the row that reached it."""
+    cdef Py_ssize_t row
+    if row_of[column] >= 0:
+        column_of[row_of[column]] = -1
+    while column >= 0:
+        row = row_of[column] = came_from[column]
+        column_of[row], column = column, column_of[row]
