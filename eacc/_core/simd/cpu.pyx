@@ -1,5 +1,6 @@
 """Which instruction set the vector loops run on."""
 
+import warnings
 from contextlib import contextmanager
 
 cdef extern from "detect.h":
@@ -10,6 +11,13 @@ cdef extern from "detect.h":
 # "baseline" is SSE2 or NEON, or plain C if the compiler had no vector extensions.
 SUPPORTED = tuple(ISA_NAMES.decode().split()[: widest_isa() + 1])
 VECTORIZED = ISA_VECTORS
+
+if not VECTORIZED:
+    warnings.warn(
+        "eacc-cnbc was built without vector instructions, as it is with MSVC, so it is several "
+        "times slower than it can be. Install a wheel, or see docs/platforms.md.",
+        RuntimeWarning,
+    )
 
 cdef int current = widest_isa()
 
