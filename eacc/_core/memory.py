@@ -1,12 +1,14 @@
-"""Refuse work that cannot fit, before Linux grants the memory and then kills the process."""
+"""Refuse work that cannot fit, before the system grants the memory and then kills the process."""
 
 import math
 import os
 import re
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import psutil
+
+# Only Linux has these. Elsewhere they read as empty, which sets no limit.
 _PROC = Path("/proc")
 _CGROUP = Path("/sys/fs/cgroup")
 
@@ -25,12 +27,7 @@ def require_memory(n_bytes: float, what: str, advice: str) -> None:
 
 def available_memory() -> float:
     """Bytes that this process can still take, under the machine's, container's and ulimit caps."""
-    if sys.platform == "win32":
-        return math.inf  # Windows does not overcommit, so the allocation itself fails cleanly.
-    if sys.platform != "linux":
-        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    machine = 1024 * _field(_PROC / "meminfo", "MemAvailable:", math.inf)
-    return min(machine, *_ulimit_room(), *_container_room())
+    return min(psutil.virtual_memory().available, *_ulimit_room(), *_container_room())
 
 
 def _ulimit_room() -> Iterator[float]:
@@ -41,15 +38,19 @@ def _ulimit_room() -> Iterator[float]:
 
 def _container_room() -> Iterator[float]:
     """Room in each control group above this process. File cache gives way, so it is not counted."""
-    groups = _read(_PROC / "self/cgroup")
-    for controller, limit, used in (
-        ("", "memory.max", "anon"),  # version 2
-        ("memory", "memory.limit_in_bytes", "total_rss"),  # version 1
-    ):
-        for own in re.findall(rf"^\d+:{controller}:/(.*)$", groups, re.MULTILINE):
-            for group in (Path(own), *Path(own).parents):
-                folder = _CGROUP / controller / group
-                yield _field(folder / limit, "", math.inf) - _field(folder / "memory.stat", used, 0)
+    for line in _read(_PROC / "self/cgroup").splitlines():
+        _, controllers, own = line.split(":", 2)
+        if not controllers:  # version 2, which all but stops a process above memory.high
+            mounts, limits, uses = [_CGROUP], ["memory.max", "memory.high"], ["anon", "shmem"]
+        elif "memory" in controllers.split(","):  # version 1, mounted as "cpu,memory", say
+            mounts = list(_CGROUP.glob("*memory*"))
+            limits, uses = ["memory.limit_in_bytes"], ["total_rss", "total_shmem"]
+        else:
+            continue
+        group = Path(own.lstrip("/"))
+        for folder in (mount / level for mount in mounts for level in (group, *group.parents)):
+            limit = min(_field(folder / name, "", math.inf) for name in limits)
+            yield limit - sum(_field(folder / "memory.stat", name, 0) for name in uses)
 
 
 def _field(path: Path, name: str, default: float) -> float:

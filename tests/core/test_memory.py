@@ -1,12 +1,11 @@
 """The memory guard, on made-up /proc and control-group files."""
 
-import sys
+from types import SimpleNamespace
 
+import psutil
 import pytest
 
 from eacc._core import memory
-
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's limits")
 
 GB = 10**9
 
@@ -14,7 +13,7 @@ GB = 10**9
 @pytest.mark.parametrize(
     ("files", "room"),
     [
-        ({}, 1024 * 10**7),
+        ({}, 10 * GB),
         (
             {
                 "proc/self/limits": f"Max data size  unlimited\nMax address space  {3 * GB}",
@@ -39,15 +38,38 @@ GB = 10**9
             },
             GB,
         ),
+        (
+            {
+                "proc/self/cgroup": "0::/",
+                "cgroup/memory.max": f"{8 * GB}",
+                "cgroup/memory.high": f"{6 * GB}",
+                "cgroup/memory.stat": f"anon {GB}\nfile {3 * GB}\nshmem_thp 7\nshmem {2 * GB}",
+            },
+            3 * GB,
+        ),
+        (
+            {
+                "proc/self/cgroup": "4:memory,cpu:/job\n0::/job",
+                "cgroup/cpu,memory/job/memory.limit_in_bytes": f"{5 * GB}",
+                "cgroup/cpu,memory/job/memory.stat": f"total_rss {GB}\ntotal_shmem {2 * GB}",
+            },
+            2 * GB,
+        ),
     ],
-    ids=["machine", "ulimit", "cgroup v2", "cgroup v1"],
+    ids=["machine", "ulimit", "v2", "v1", "v2 high and shared", "v1 joint mount and shared"],
 )
 def test_the_tightest_limit_counts(tmp_path, monkeypatch, files, room):
-    for name, text in (files | {"proc/meminfo": "MemAvailable:  10000000 kB"}).items():
+    for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
+    machine = SimpleNamespace(total=16 * GB, available=10 * GB)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: machine)
     monkeypatch.setattr(memory, "_PROC", tmp_path / "proc")
     monkeypatch.setattr(memory, "_CGROUP", tmp_path / "cgroup")
     memory.require_memory(room, "The job", "Do less.")
     with pytest.raises(MemoryError, match=r"The job needs [\d.]+ GB, but .* Do less"):
         memory.require_memory(room + 1, "The job", "Do less.")
+
+
+def test_this_machine_has_some_room_but_not_all():
+    assert 0 < memory.available_memory() < psutil.virtual_memory().total
