@@ -18,8 +18,8 @@ _DEFERRALS = {"cluster": defer_clusters, "neighborhood": defer_neighborhoods}
 class CNBC(NeighborhoodClusterer):
     """Neighbourhood-based clustering with constraints, after Lasek's C-NBC.
 
-    Must-linked rows always share a cluster, cannot-linked rows never do, and no constraints
-    gives the result of `NBC`. Features are not rescaled.
+    Must-linked rows always share a cluster, cannot-linked rows and rows of one source never do,
+    and no constraints gives the result of `NBC`. Features are not rescaled.
 
     Parameters
     ----------
@@ -102,6 +102,7 @@ class CNBC(NeighborhoodClusterer):
         must_link: PairsLike = None,
         cannot_link: PairsLike = None,
         partial_labels: LabelsLike = None,
+        sources: LabelsLike = None,
     ) -> Self:
         """Find the neighbourhoods, and grow clusters that break no constraint.
 
@@ -115,6 +116,9 @@ class CNBC(NeighborhoodClusterer):
             Rows that belong together, and rows that must stay apart.
         partial_labels : array-like of shape (n_samples,), optional
             Known classes, with -1 or None for the rest.
+        sources : array-like of shape (n_samples,), optional
+            Where each row comes from, with -1 or None if that is unknown. Two rows of one source
+            never share a cluster.
 
         Returns
         -------
@@ -126,7 +130,9 @@ class CNBC(NeighborhoodClusterer):
             If the constraints contradict each other.
         """
         with self._all_or_nothing():
-            constraints = check_constraints(self._read(X), must_link, cannot_link, partial_labels)
+            constraints = check_constraints(
+                self._read(X), must_link, cannot_link, partial_labels, sources
+            )
             links = make_links(constraints)
             warn_if_y_is_partial(y, constraints)
             self._measure_density()
@@ -139,6 +145,7 @@ class CNBC(NeighborhoodClusterer):
         must_link: PairsLike = None,
         cannot_link: PairsLike = None,
         partial_labels: LabelsLike = None,
+        sources: LabelsLike = None,
     ) -> Self:
         """Cluster the fitted rows again under new constraints, which replace the old ones.
 
@@ -147,7 +154,7 @@ class CNBC(NeighborhoodClusterer):
 
         Parameters
         ----------
-        must_link, cannot_link, partial_labels : optional
+        must_link, cannot_link, partial_labels, sources : optional
             As in `fit`.
 
         Returns
@@ -157,7 +164,7 @@ class CNBC(NeighborhoodClusterer):
         with self._all_or_nothing():
             self._start_recluster()
             n_rows = len(self.labels_)
-            constraints = check_constraints(n_rows, must_link, cannot_link, partial_labels)
+            constraints = check_constraints(n_rows, must_link, cannot_link, partial_labels, sources)
             self._cluster(constraints, make_links(constraints))
         return self
 

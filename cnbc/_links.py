@@ -35,7 +35,7 @@ def make_links(constraints: Constraints) -> Links | None:
     """Close the must-links, or raise `ConstraintConflict`. None if there are no constraints."""
     if not constraints:
         return None
-    named = constraints.classes >= 0
+    named = (constraints.classes >= 0) | (constraints.sources >= 0)
     named[constraints.must_link] = named[constraints.cannot_link] = True
     rows = np.flatnonzero(named)
     position = np.empty(len(named), dtype=np.intp)
@@ -45,6 +45,7 @@ def make_links(constraints: Constraints) -> Links | None:
         must_link=position[constraints.must_link],
         cannot_link=position[constraints.cannot_link],
         classes=constraints.classes[rows],
+        sources=constraints.sources[rows],
     )
     try:
         groups = must_link_groups(among_rows)

@@ -4,12 +4,12 @@ import numpy as np
 
 cimport cython
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport UINT64_MAX, int32_t, int64_t, uint64_t
 
 from cnbc._graph cimport Graph
 from eacc._neighbors.lengths cimport squared_distance
 from eacc._neighbors.tree cimport Node, Tree, is_leaf, left_child, right_child
-from eacc._core.constraints.sets cimport CLASS_MARK, ConstrainedSets
+from eacc._core.constraints.sets cimport ConstrainedSets
 from eacc._core.signals cimport poll
 
 cdef enum:
@@ -31,7 +31,7 @@ cdef class NearestCluster:
 
     cdef Tree tree
     cdef Py_ssize_t[::1] only_cluster         # of each node, or NONE or SEVERAL
-    cdef unsigned char[::1] all_classed       # nodes known to hold no cluster without a class
+    cdef uint64_t[::1] common_marks           # that all clusters in a node are known to have
 
     cdef const double[::1] lengths
     cdef const int64_t[::1] offsets
@@ -58,7 +58,7 @@ cdef class NearestCluster:
         if graph.has_features:
             self.tree = beyond
             self.only_cluster = np.empty(self.tree.boxes.shape[0], dtype=np.intp)
-            self.all_classed = np.zeros(self.tree.boxes.shape[0], dtype=np.uint8)
+            self.common_marks = np.zeros(self.tree.boxes.shape[0], dtype=np.uint64)
             self._summarize(self.tree.root)
         else:
             self.lengths, self.offsets, self.columns = beyond
@@ -125,17 +125,20 @@ cdef class NearestCluster:
     cdef int _visit(self, Node node) except -1:
         """Search a subtree, unless it is known to hold no allowed cluster."""
         cdef Py_ssize_t site, only = self.only_cluster[node.number]
-        cdef bint has_class = self.item != NONE and self.sets.marks[self.item] & CLASS_MARK
-        if only == NONE or (has_class and self.all_classed[node.number]):
-            self.all_classed[node.number] = True
+        cdef uint64_t marks = 0 if self.item == NONE else self.sets.marks[self.item]
+        cdef uint64_t *common = &self.common_marks[0]
+        if only == NONE:
+            common[node.number] = UINT64_MAX
+        if only == NONE or marks & common[node.number]:
             return 0
         if only != SEVERAL and not self._allowed(only):
-            self.all_classed[node.number] = self._is_classed(only)
+            common[node.number] = self.sets.marks[self.sets.find(only)]
             return 0
         if is_leaf(node):
             for site in range(node.start, node.stop):
                 self._consider(site, self._length_to(site))
-            self.all_classed[node.number] = has_class and self._leaf_is_classed(node)
+            if marks:
+                common[node.number] = self._marks_in_leaf(node)
             return 0
         cdef Node near = left_child(node), far = right_child(node)
         cdef double near_gap = self._gap_to(near), far_gap = self._gap_to(far)
@@ -145,21 +148,18 @@ cdef class NearestCluster:
             self._visit(near)
         if far_gap <= self.best_length:
             self._visit(far)
-        self.all_classed[node.number] = self.all_classed[near.number] & self.all_classed[far.number]
+        common[node.number] = common[near.number] & common[far.number]
         return 0
 
-    cdef inline bint _is_classed(self, Py_ssize_t cluster) noexcept:
-        return self.sets.marks[self.sets.find(cluster)] & CLASS_MARK
-
-    cdef bint _leaf_is_classed(self, Node leaf) noexcept:
+    cdef uint64_t _marks_in_leaf(self, Node leaf) noexcept:
         cdef Py_ssize_t site, row
+        cdef uint64_t common = UINT64_MAX
         for site in range(leaf.start, leaf.stop):
             row = self.first_row[site]
             while row != NONE:
-                if not self._is_classed(self.labels[row]):
-                    return False
+                common &= self.sets.marks[self.sets.find(self.labels[row])]
                 row = self.next_row[row]
-        return True
+        return common
 
     cdef inline double _length_to(self, Py_ssize_t site) noexcept:
         return squared_distance(

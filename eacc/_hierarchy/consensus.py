@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from eacc._core.types import Floats
+from eacc._core.inputs.scaling import unit_exponent
+from eacc._core.types import Array, Floats, Indices
 from eacc._evidence import Evidence
 from eacc._evidence.parts import find_parts
 from eacc._hierarchy.dense.densify import cluster_distances
@@ -11,6 +12,8 @@ from eacc._hierarchy.driver import Dendrogram, Distances, link
 from eacc._hierarchy.forest import Forest
 from eacc._hierarchy.rules import Rules
 from eacc._hierarchy.sparse.stages import Similarity
+from eacc._hierarchy.ties.stages import Features
+from eacc._hierarchy.twins import merge_twins
 
 COMPLETE_LINK_ADVICE = "Complete link needs it; linkage='average' and 'single' do not."
 
@@ -19,10 +22,27 @@ COMPLETE_LINK_ADVICE = "Complete link needs it; linkage='average' and 'single' d
 _MOST_DENSE = 22_000
 
 
-def consensus(evidence: Evidence, rules: Rules, penalty: float, X: Floats | None) -> Dendrogram:
-    """Merge on ``1 - co-association``. The features, if any, decide ties at distance 1."""
-    forest = Forest(np.argsort(evidence.node_of_row, kind="stable"))
-    return link(forest, _Coassociation(evidence, X), rules, float(penalty))
+def consensus(
+    evidence: Evidence,
+    rules: Rules,
+    penalty: float,
+    X: Array | None = None,
+    *,
+    position_of_row: Indices | None = None,
+    point_of_row: Indices | None = None,
+    weights: Floats | None = None,
+) -> Dendrogram:
+    """Merge on ``1 - co-association``.
+
+    The features ``X``, or else ``X[position_of_row]``, decide ties at distance 1. Rows with one
+    ``point_of_row`` are identical, and merge first. Positive ``weights`` weigh the averages.
+    """
+    if weights is not None:  # scaled to a mean near 1, by a power of two so that ties stay exact
+        weights = np.ldexp(weights, unit_exponent(weights))
+        weights = np.ldexp(weights, unit_exponent(weights.mean())) if np.ptp(weights) else None
+    forest = Forest(np.argsort(evidence.node_of_row, kind="stable"), weights)
+    features = None if X is None else Features(X, position_of_row)
+    return link(forest, _Coassociation(evidence, features, point_of_row), rules, float(penalty))
 
 
 class _Coassociation(Distances):
@@ -30,29 +50,15 @@ class _Coassociation(Distances):
 
     largest = 1
 
-    def __init__(self, evidence: Evidence, X: Floats | None) -> None:
-        self.evidence, self.features = evidence, X
+    def __init__(
+        self, evidence: Evidence, features: Features | None, point_of_row: Indices | None
+    ) -> None:
+        self.evidence, self.features, self.point_of_row = evidence, features, point_of_row
         votes = evidence.n_partitions
         self.similarity = Similarity(evidence.counts, evidence.node_of_row, votes, votes)
 
     def merge_certain(self, forest: Forest, rules: Rules, penalty: float) -> None:
-        """Merge *twins*, the rows of one node and class, or duplicates would take quadratic time.
-
-        Nothing is closer to a row than its twins, unless a must-link draws it away or a
-        cannot-link lies between them.
-        """
-        constraints, nodes = rules.constraints, self.evidence.node_of_row
-        own_votes = self.evidence.counts.diagonal()[nodes]
-        labelled = constraints.classes >= 0
-        excepted = (own_votes == 0) | (labelled & bool(rules.groups))
-        excepted[constraints.must_link] = True
-        first, second = nodes[constraints.cannot_link].T
-        excepted[constraints.cannot_link[first == second]] = True
-
-        twins = find_parts(nodes, constraints.classes + 1).of_row
-        votes = self.evidence.n_partitions
-        heights = (votes - own_votes) / votes - np.where(labelled, penalty, 0)
-        forest.merge_alike(np.where(excepted, -1, twins)[forest.leaders], heights[forest.leaders])
+        merge_twins(forest, self.evidence, rules, penalty, self.point_of_row, self.features)
 
     def condense(self, forest: Forest, method: str, n_hubs: int) -> Matrix | None:
         counts, votes = self.evidence.counts, self.evidence.n_partitions
@@ -62,7 +68,7 @@ class _Coassociation(Distances):
             require_condensed(forest.n_clusters, "Partitions with more, smaller clusters avoid it.")
         else:
             return None
-        parts = find_parts(self.evidence.node_of_row, forest.cluster_of_row)
+        parts = find_parts(self.evidence.node_of_row, forest.cluster_of_row, forest.weights)
         distances = cluster_distances(counts, parts, votes, mean=method == "average")
         # Means that only rounding may have moved below 1 are left to the exact sparse sums.
         return Matrix(distances, scale=votes, ceiling=votes * (1 - 1e-9))

@@ -21,8 +21,8 @@ def cut(Z: DataLike, n_clusters: int | None = None, *, height: float | None = No
     """Cut a dendrogram into flat clusters.
 
     It knows no constraints: a cut of `linkage`'s result breaks a hard one if it asks for more
-    clusters than there are must-link groups, or for fewer than the cannot-links left. Check with
-    `violations`.
+    clusters than there are must-link groups, or for fewer than the cannot-links and sources left.
+    Check with `violations`.
 
     Parameters
     ----------
@@ -32,7 +32,9 @@ def cut(Z: DataLike, n_clusters: int | None = None, *, height: float | None = No
         Make the first ``n_samples - n_clusters`` merges. This gives exactly that many clusters,
         also when heights tie.
     height : float, optional
-        Or make all the merges below this height.
+        Or make all the merges strictly below this height. SciPy's ``fcluster`` also makes those
+        at it; for that, pass ``np.nextafter(height, np.inf)``. Hard must-links merge at 0, so
+        ``height=0`` makes no merge and parts them.
 
     Returns
     -------

@@ -38,6 +38,7 @@ def linkage(
     must_link: PairsLike = None,
     cannot_link: PairsLike = None,
     partial_labels: LabelsLike = None,
+    sources: LabelsLike = None,
 ) -> Floats:
     """Hierarchical clustering under constraints.
 
@@ -51,12 +52,14 @@ def linkage(
         ``metric="precomputed"``, a square matrix of distances. That may be sparse for average
         and single link: an entry stored in either triangle is a distance, even 0.
     method : {"average", "single", "complete"}, default="average"
-        Average link weighs constraints by ``penalty``. The other two never break one.
+        Average link weighs pairs and labels by ``penalty``. The other two never break one.
+        In complete link, must-links are shortcuts of length 0 for all rows. So with must-links or
+        labels, a height no longer bounds the given distances within its cluster.
     metric : str or callable, default="euclidean"
         Any metric of `scipy.spatial.distance.pdist`, or ``"precomputed"``.
     penalty : float, optional
         For average link: how much a must-link shortens a distance and a cannot-link lengthens
-        it. The default is the largest distance, 0 ignores the constraints, and ``np.inf`` makes
+        it. The default is the largest distance, 0 ignores pairs and labels, and ``np.inf`` makes
         them hard.
     missing : float, optional
         The distance of every pair that a sparse ``y`` leaves out. Required for those, and no less
@@ -65,12 +68,15 @@ def linkage(
         Rows that belong together, and rows that must stay apart.
     partial_labels : array-like of shape (n_samples,), optional
         Known classes, with -1 or None for the rest.
+    sources : array-like of shape (n_samples,), optional
+        Where each row comes from, with -1 or None if that is unknown. Two rows of one source
+        never share a cluster, whatever the method and the penalty.
 
     Returns
     -------
     ndarray of shape (n_samples - 1, 4)
-        A SciPy linkage matrix. Heights below 0 are reported as 0. Merges that a hard cannot-link
-        forbids come last, at twice the largest distance.
+        A SciPy linkage matrix. Heights below 0 are reported as 0. Merges that a source or a
+        hard cannot-link forbids come last, at twice the largest distance.
 
     Raises
     ------
@@ -98,7 +104,7 @@ def linkage(
         raise ValueError("missing applies only to sparse distances, but y is dense.")
     else:
         y, n_rows = read_dense(y, metric)
-    constraints = check_constraints(n_rows, must_link, cannot_link, partial_labels)
+    constraints = check_constraints(n_rows, must_link, cannot_link, partial_labels, sources)
     rules = make_rules(method, penalty, constraints)
     distances: Distances
     if missing is None:

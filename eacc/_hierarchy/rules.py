@@ -6,7 +6,7 @@ from numbers import Real
 import numpy as np
 
 from eacc._core.constraints.barriers import Barriers
-from eacc._core.constraints.given import Constraints, check_constraints
+from eacc._core.constraints.given import Constraints
 from eacc._core.constraints.groups import Groups, must_link_groups
 from eacc._core.sklearn_compat import Interval, StrOptions
 
@@ -20,20 +20,19 @@ class Rules:
 
     method: str
     given: Constraints
-    constraints: Constraints  # those in force: none at a penalty of 0
-    groups: Groups | None  # None where the constraints are soft
+    constraints: Constraints  # those in force: only sources at a penalty of 0
+    groups: Groups | None  # None where the pairs and labels are soft
 
     @property
     def barriers(self) -> Barriers:
         """The hard constraints that keep rows apart."""
-        hard = self.constraints if self.groups else check_constraints(self.given.n_samples)
-        return hard.barriers
+        return (self.constraints if self.groups else self.given.without_links()).barriers
 
     def check_penalty(self, penalty: float, scale: float) -> None:
         """Refuse a soft penalty that would overflow in sums of ``2 * scale`` times its size."""
         weights = np.concatenate([self.constraints.must_weights, self.constraints.cannot_weights])
         largest = penalty * float(weights.max(initial=1))
-        if self.constraints and largest * 2 * max(scale, 1) == np.inf:
+        if self.constraints.has_links and largest * 2 * max(scale, 1) == np.inf:
             raise ValueError(
                 f"penalty={penalty:g}, times the weights, is too large to add up in floating "
                 "point. For constraints that are never broken, use penalty=np.inf."
@@ -43,4 +42,4 @@ class Rules:
 def make_rules(method: str, penalty: float | None, given: Constraints) -> Rules:
     if method != "average" or penalty == np.inf:
         return Rules(method, given, given, must_link_groups(given))
-    return Rules(method, given, check_constraints(given.n_samples) if penalty == 0 else given, None)
+    return Rules(method, given, given.without_links() if penalty == 0 else given, None)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from oracles import nbc as oracle
+from oracles.hierarchy import random_sources, same_source
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
@@ -42,15 +43,20 @@ def consistent_constraints(rng, n):
 
 def check_cnbc(rng, X, k, density, **options):
     constraints = consistent_constraints(rng, X.shape[0])
+    expanded = dict(constraints)
+    if rng.random() < 0.4:
+        constraints["sources"] = random_sources(rng, X.shape[0], constraints)
+        same = np.argwhere(np.triu(same_source(constraints["sources"]))).tolist()
+        expanded["cannot_link"] = constraints["cannot_link"] + same
     model = CNBC(k, **options).fit(X)
     assert model.labels_.tolist() == oracle.nbc(density)
     for defer in MODES:
         for assign_noise in False, True:
             model.set_params(defer=defer, assign_noise=assign_noise).recluster(**constraints)
-            labels, deferred = oracle.cnbc(density, defer, **constraints, assign_noise=assign_noise)
+            labels, deferred = oracle.cnbc(density, defer, **expanded, assign_noise=assign_noise)
             assert model.labels_.tolist() == labels
             assert model.deferred_.tolist() == deferred
-            assert not any(map(len, violations(model.labels_, **constraints)))
+            assert not any(map(len, violations(model.labels_, **expanded)))
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -111,6 +117,8 @@ def test_cnbc_on_distances(seed):
     if seed % 2:
         stored = rng.random(distances.shape) < rng.choice([0.05, 0.3, 0.9])
         matrix = sparse.coo_array((distances[stored], np.nonzero(stored)), shape=stored.shape)
+        if not np.triu(stored & stored.T, 1).any():  # a list of pairs, which count both ways
+            stored = stored | stored.T
         distances = np.where(stored | np.eye(len(X), dtype=bool), distances, np.inf)
     density = oracle.Density(distances**2, range(len(X)), k)
     check_cnbc(rng, matrix, k, density, metric="precomputed")

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pytest
 from oracles.evidence import naive_coassociation, random_partitions
-from oracles.hierarchy import random_constraints, replay
+from oracles.hierarchy import random_constraints, random_sources, replay
 from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
@@ -27,13 +27,18 @@ SETTINGS = [
     ("single", 1.0),
     ("complete", 1.0),
 ]
-SEEDS = range(30)
+SEEDS = range(24)
 
 
 def draw(seed, method, penalty):
     rng = np.random.default_rng(seed)
-    n = int(rng.choice([2, 3, 7, 15, 15, 28]))
-    return rng, n, random_constraints(rng, n, hard=method != "average" or penalty == np.inf)
+    # The first two are past the vector loops' widths, the prefetch distance and the marked sources.
+    n = 200 if seed < 2 else int(rng.choice([2, 3, 7, 15, 28, 45]))
+    hard = method != "average" or penalty == np.inf
+    constraints = random_constraints(rng, n, hard)
+    if seed % 2:
+        constraints["sources"] = random_sources(rng, n, constraints if hard else None)
+    return rng, n, constraints
 
 
 def random_distances(rng, n):
@@ -52,7 +57,7 @@ def test_dense(monkeypatch, method, penalty, budget):
     for seed in SEEDS:
         rng, n, constraints = draw(seed, method, penalty)
         square = squareform(random_distances(rng, n))
-        y = square if seed % 2 else squareform(square)
+        y = square if seed % 3 else squareform(square)
         y.flags.writeable = False
         Z = linkage(y, method, "precomputed", penalty=penalty, **constraints)
         replay(Z, square, method, penalty, constraints)
@@ -84,12 +89,13 @@ def test_consensus_and_its_tie_rule(monkeypatch, method, penalty, most_dense):
             missing=rng.choice([0, 0.3]),
             repeats=rng.choice([0, 0.4]),
         )
-        X = rng.random((n, 3)) if seed % 4 else None
+        X = rng.random((n, 3)) if seed % 3 else None
+        weights = rng.choice([0.1, 1, 7], size=n) if seed % 5 < 2 else None
         evidence = accumulate(np.ascontiguousarray(table.T, np.int32), rng.permutation(n), 1)
         rules = make_rules(method, penalty, check_constraints(n, **constraints))
-        Z = consensus(evidence, rules, penalty, X).linkage_matrix
-        shares = naive_coassociation(table)
-        replay(Z, 1 - shares, method, penalty, constraints, tie_rule=(shares, X))
+        Z = consensus(evidence, rules, penalty, X, weights=weights).linkage_matrix
+        votes = naive_coassociation(table)
+        replay(Z, 1 - votes, method, penalty, constraints, (votes, X), weights)
 
 
 @pytest.mark.parametrize("method", ["average", "single", "complete"])

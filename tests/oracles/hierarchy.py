@@ -8,8 +8,6 @@ from scipy.cluster.hierarchy import is_monotonic, is_valid_linkage
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
-REDUCE = {"average": np.mean, "single": np.min, "complete": np.max}
-
 
 def weight_matrices(n, must_link=None, cannot_link=None, partial_labels=None):
     """The must-link and cannot-link weight of every pair, with labels expanded."""
@@ -38,16 +36,47 @@ def propagated(distances, must):
     return distances
 
 
-def replay(Z, distances, method, penalty, constraints, tie_rule=None):
+def same_source(sources):
+    """A mask of the pairs of different rows that have one source."""
+    sources = np.asarray(sources)
+    return (sources[:, None] == sources) & (sources >= 0) & ~np.eye(len(sources), dtype=bool)
+
+
+class Between:
+    """The mean, least or largest entry between each two clusters, each named by its first row."""
+
+    def __init__(self, entries, method, weights=None):
+        self.entries, self.method, self.weights = entries, method, weights
+        self.table = entries.astype(float)
+
+    def update(self, name, cluster):
+        """Compute one cluster's values afresh from the entries."""
+        own = cluster == name
+        if self.method == "average":
+            sums = np.bincount(
+                cluster, self.weights[own] @ self.entries[own] * self.weights, len(own)
+            )
+            totals = np.bincount(cluster, self.weights, len(own))
+            values = sums / totals[name] / np.where(totals, totals, 1)
+        else:
+            reduce, start = (np.minimum, np.inf) if self.method == "single" else (np.maximum, 0.0)
+            values = np.full(len(own), start)
+            reduce.at(values, cluster, reduce.reduce(self.entries[own], dtype=float))
+        self.table[name] = self.table[:, name] = values
+
+
+def replay(Z, distances, method, penalty, constraints, tie_rule=None, weights=None, slack=1e-9):
     """Assert that every merge of Z joins a closest allowed pair, at the right height.
 
-    ``tie_rule`` is (co-association, X), and adds the rule for merges that tie at distance 1.
+    ``tie_rule`` is (co-association, X), and adds the rule for merges that tie at distance 1: the
+    highest mean co-association wins, and where there is none, the closest rows.
     """
     n = len(distances)
     assert Z.shape == (n - 1, 4)
     assert is_valid_linkage(Z)
     assert is_monotonic(Z)
-    must, cannot = weight_matrices(n, **constraints)
+    links = {name: given for name, given in constraints.items() if name != "sources"}
+    must, cannot = weight_matrices(n, **links)
     hard = method != "average" or penalty == np.inf
     if not hard:
         distances = distances + penalty * (cannot - must)
@@ -55,50 +84,53 @@ def replay(Z, distances, method, penalty, constraints, tie_rule=None):
         distances = propagated(distances, must)
     n_groups, group = connected_components(must)
     labelled = np.asarray(constraints.get("partial_labels", np.full(n, -1))) >= 0
+    weights = np.ones(n) if weights is None else weights
+    coassociation, X = tie_rule or (np.zeros((n, n)), None)
 
-    def distance(a, b):
-        cells = np.ix_(a, b)
-        return np.inf if hard and cannot[cells].any() else REDUCE[method](distances[cells])
-
-    clusters = {i: [i] for i in range(n)}
-    between = {(a, b): distance([a], [b]) for a, b in combinations(range(n), 2)}
+    apart = hard & (cannot > 0) | same_source(constraints.get("sources", np.full(n, -1)))
+    between, forbidden = Between(distances, method, weights), Between(apart, "complete")
+    votes = Between(coassociation, "average", weights)
+    gaps = Between(np.zeros((n, n)) if X is None else cdist(X, X), "single")
+    cluster, names = np.arange(n), list(range(n))
+    live = ~np.eye(n, dtype=bool)
     highest_allowed = 0
     for step, (a, b, height, size) in enumerate(Z):
-        a, b = int(a), int(b)
-        merged, least = between[a, b], min(between.values())
+        a, b = sorted([names[int(a)], names[int(b)]])
+        allowed = live & (forbidden.table == 0)
         if hard and step < n - n_groups:
-            assert group[clusters[a][0]] == group[clusters[b][0]]
+            assert group[a] == group[b]
             assert height == 0
-        elif least == np.inf:
+        elif not allowed.any():
             assert highest_allowed < height < np.inf
         else:
-            assert merged <= least + 1e-9
-            assert abs(height - max(merged, 0)) <= 1e-9
+            merged, least = between.table[a, b], between.table[allowed].min()
+            assert allowed[a, b]
+            assert merged <= least + slack * max(1, abs(least))
+            assert abs(height - max(merged, 0)) <= slack * max(1, height)
             highest_allowed = height
             if tie_rule and abs(least - 1) < 1e-12:
-                tied = [
-                    (clusters[c], clusters[d])
-                    for (c, d), value in between.items()
-                    if abs(value - 1) < 1e-12
-                    and not (labelled[clusters[c]].any() and labelled[clusters[d]].any())
-                ]
-                check_tie(clusters[a], clusters[b], tied, *tie_rule)
+                classed = np.bincount(cluster, labelled, n) > 0
+                tied = allowed & (abs(between.table - 1) < 1e-12) & ~np.outer(classed, classed)
+                best = votes.table[tied].max(initial=0)
+                assert votes.table[a, b] >= best - 1e-12
+                assert best or gaps.table[a, b] <= gaps.table[tied].min(initial=np.inf) + 1e-12
 
-        rows = clusters.pop(a) + clusters.pop(b)
-        assert size == len(rows)
-        between = {pair: value for pair, value in between.items() if not {a, b} & set(pair)}
-        between |= {(c, n + step): distance(other, rows) for c, other in clusters.items()}
-        clusters[n + step] = rows
+        cluster[cluster == b] = a
+        assert size == np.count_nonzero(cluster == a)
+        names.append(a)
+        live[b] = live[:, b] = False
+        for table in [between, forbidden, votes, gaps][: 4 if tie_rule else 2]:
+            table.update(a, cluster)
 
 
-def check_tie(a, b, tied, coassociation, X):
-    """The highest mean co-association wins, and where there is none, the closest rows."""
-    if not tied:
-        return
-    best = max(coassociation[np.ix_(c, d)].mean() for c, d in tied)
-    assert coassociation[np.ix_(a, b)].mean() >= best - 1e-12
-    if best == 0 and X is not None:
-        assert cdist(X[a], X[b]).min() <= min(cdist(X[c], X[d]).min() for c, d in tied) + 1e-12
+def random_sources(rng, n, constraints=None):
+    """Few or many sources, some unknown. No must-link group of the constraints has one twice."""
+    sources = 2 * rng.integers(rng.choice([2, 3, 7, max(n // 2, 1)]), size=n)
+    sources[rng.random(n) < rng.choice([0, 0, 0.5])] = -1
+    if constraints is not None:
+        group = connected_components(weight_matrices(n, **constraints)[0])[1]
+        sources[np.tril(same_source(sources) & (group[:, None] == group)).any(axis=1)] = -1
+    return sources
 
 
 def random_constraints(rng, n, hard):

@@ -6,6 +6,7 @@ import numpy as np
 
 from eacc._core.constraints.cannot_links import CannotLinks
 from eacc._core.constraints.sets import ConstrainedSets, Rule
+from eacc._core.constraints.sources import Sources
 from eacc._core.types import Indices, Mask
 
 
@@ -15,6 +16,7 @@ class Barriers:
 
     labelled: Mask
     cannot_link: Indices
+    sources: Indices
 
     def sets(self, cluster_of_row: Indices) -> ConstrainedSets:
         """The rule for merging these clusters, none of which may break a barrier."""
@@ -24,4 +26,6 @@ class Barriers:
         rules: list[Rule] = []
         if len(self.cannot_link):
             rules.append(CannotLinks(n_clusters, cluster_of_row[self.cannot_link]))
+        if (sourced := self.sources >= 0).any():
+            rules.append(Sources(n_clusters, cluster_of_row[sourced], self.sources[sourced]))
         return ConstrainedSets(classed, rules)

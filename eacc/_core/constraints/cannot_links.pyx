@@ -27,7 +27,7 @@ cdef class CannotLinks(Rule):
         self.ring = np.full(n_items, -1, dtype=np.int32)
         self.next_end = np.arange(pairs.size, dtype=np.int32)
         self.slots = np.full(1 << pairs.size.bit_length(), EMPTY, dtype=np.int64)
-        self.apart = PairSet(&self.slots[0], self.slots.shape[0] - 1)
+        self.apart = PairSet(&self.slots[0], NULL, self.slots.shape[0] - 1)
         for end in range(self.ends.shape[0]):
             a, b = self.ends[end], self.ends[end ^ 1]
             splice(&self.ring[a], end, &self.next_end[0])

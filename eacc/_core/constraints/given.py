@@ -1,14 +1,14 @@
-"""The three constraint keywords, validated once."""
+"""The constraint keywords, validated once."""
 
-from collections.abc import Collection, Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from eacc._core.constraints.barriers import Barriers
-from eacc._core.inputs.labels import drop_unknown, factorize, first_rows
+from eacc._core.inputs.classes import read_classes
+from eacc._core.inputs.labels import first_rows
 from eacc._core.inputs.pairs import read_pairs
-from eacc._core.notices import warn
 from eacc._core.structures.union_find import components
 from eacc._core.types import Array, Floats, Indices, LabelsLike, PairsLike
 
@@ -23,8 +23,23 @@ class Constraints:
     cannot_weights: Floats
     classes: Indices  # of each row, numbered in order of first row; -1 is unknown
     class_names: list[Hashable]
+    # Of each row, numbered commonest first. -1 is none, or a source that no other row has.
+    sources: Indices = field(default_factory=lambda: np.empty(0, dtype=np.intp))
+
+    def __post_init__(self) -> None:
+        if not len(self.sources):
+            object.__setattr__(self, "sources", np.full_like(self.classes, -1))
 
     def __bool__(self) -> bool:
+        return self.has_links or self.has_sources
+
+    @property
+    def has_sources(self) -> bool:
+        return bool(self.sources.max(initial=-1) >= 0)
+
+    @property
+    def has_links(self) -> bool:
+        """Whether there are pairs or labels, which are the constraints that can be soft."""
         return bool(len(self.must_link) or len(self.cannot_link) or self.class_names)
 
     @property
@@ -33,7 +48,10 @@ class Constraints:
 
     @property
     def barriers(self) -> Barriers:
-        return Barriers(self.classes >= 0, self.cannot_link)
+        return Barriers(self.classes >= 0, self.cannot_link, self.sources)
+
+    def without_links(self) -> "Constraints":
+        return replace(check_constraints(self.n_samples), sources=self.sources)
 
     def must_link_closure(self) -> Indices:
         """Each row's group under must-links and equal classes, numbered in order of first row."""
@@ -55,14 +73,18 @@ class Constraints:
         return pairs[weights > 0], (signs * weights)[weights > 0]
 
     def cluster_classes(self, labels: Indices) -> Array:
-        """Each cluster's commonest class as the user wrote it, or None. The earlier wins a tie."""
-        result = np.full(labels.max(initial=-1) + 1, None, dtype=object)
+        """Each cluster's commonest class as the user wrote it, or None."""
+        return np.fromiter([*self.class_names, None], dtype=object)[self.commonest_classes(labels)]
+
+    def commonest_classes(self, labels: Indices) -> Indices:
+        """The number of each cluster's commonest class, or -1. The earlier wins a tie."""
+        result = np.full(labels.max(initial=-1) + 1, -1, dtype=np.intp)
         rows = (self.classes >= 0) & (labels >= 0)
         n_classes = max(len(self.class_names), 1)
         cells, counts = np.unique(labels[rows] * n_classes + self.classes[rows], return_counts=True)
         clusters, classes = np.divmod(cells[np.argsort(-counts, kind="stable")], n_classes)
         clusters, commonest = np.unique(clusters, return_index=True)
-        result[clusters] = np.fromiter(self.class_names, dtype=object)[classes[commonest]]
+        result[clusters] = classes[commonest]
         return result
 
 
@@ -71,6 +93,7 @@ def check_constraints(
     must_link: PairsLike = None,
     cannot_link: PairsLike = None,
     partial_labels: LabelsLike = None,
+    sources: LabelsLike = None,
 ) -> Constraints:
     """Validate the user's constraints. Contradictions pass: only hard methods refuse them."""
     must, must_weights = read_pairs(must_link, n_samples, "must_link")
@@ -82,24 +105,17 @@ def check_constraints(
             f"cannot_link has the pair {tuple(loops[0].tolist())}, "
             "but a row cannot be kept apart from itself."
         )
-    classes, names = _read_partial_labels(partial_labels, n_samples)
+    classes, names = read_classes(partial_labels, n_samples, "partial_labels")
+    ranked = _by_frequency(read_classes(sources, n_samples, "sources")[0])
     return Constraints(
-        must[different], must_weights[different], cannot, cannot_weights, classes, names
+        must[different], must_weights[different], cannot, cannot_weights, classes, names, ranked
     )
 
 
-def _read_partial_labels(labels: LabelsLike, n_samples: int) -> tuple[Indices, list[Hashable]]:
-    if labels is None or (isinstance(labels, Collection) and len(labels) == 0):
-        return np.full(n_samples, -1, dtype=np.intp), []
-    codes, distinct = factorize(labels, "partial_labels")
-    if len(codes) != n_samples:
-        raise ValueError(
-            f"partial_labels has {len(codes)} entries, but there are {n_samples} rows. "
-            "Give one for each row, with -1 or None where the class is unknown."
-        )
-    if set(distinct) == {-1, 1}:
-        warn(
-            "partial_labels holds only -1 and 1, and -1 is read as unknown. "
-            "If these are two classes, write them as 0 and 1."
-        )
-    return drop_unknown(codes, distinct)
+def _by_frequency(codes: Indices) -> Indices:
+    """Renumber from the commonest, with -1 for those that occur once."""
+    counts = np.bincount(codes[codes >= 0])
+    repeated = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts > 1)]
+    ranks = np.full(len(counts) + 1, -1, dtype=np.intp)
+    ranks[repeated] = np.arange(len(repeated))
+    return ranks[codes]

@@ -7,7 +7,7 @@ import numpy as np
 from eacc._core.constraints.chain import shortest_chain
 from eacc._core.constraints.given import Constraints
 from eacc._core.notices import warn
-from eacc._core.types import Indices
+from eacc._core.types import Indices, Mask
 
 
 class ConstraintConflict(ValueError):
@@ -17,8 +17,9 @@ class ConstraintConflict(ValueError):
     ----------
     chain : list of int
         A shortest list of rows, each must-linked to the next, whose two ends are cannot-linked.
-        Equal classes in ``partial_labels`` count as a must-link, and different ones as a
-        cannot-link.
+        Equal classes in ``partial_labels`` count as a must-link. Different ones count as a
+        cannot-link, as do equal ``sources``. The search for a shorter chain ends after 50 million
+        steps, so among very many long conflicts the chain may be valid but not the shortest.
 
     Examples
     --------
@@ -38,9 +39,9 @@ class ConstraintConflict(ValueError):
         shown = rows if len(rows) <= 40 else [*rows[:20], "...", *rows[-20:]]
         return (
             f"The constraints contradict each other. In the chain of rows {', '.join(shown)}, each "
-            "is tied to the next by a must-link or a shared class, but a cannot-link or different "
-            f"classes keep {rows[0]} and {rows[-1]} apart. Take one of these answers back, or use "
-            "a soft method: average link with a finite penalty, or GuidedEAC."
+            "is tied to the next by a must-link or a shared class, but a cannot-link, different "
+            f"classes or a shared source keep {rows[0]} and {rows[-1]} apart. Take one of these "
+            "answers back, or use a soft method: average link with a finite penalty, or GuidedEAC."
         )
 
 
@@ -65,8 +66,10 @@ def must_link_groups(constraints: Constraints) -> Groups:
     broken = np.zeros(len(group_classes), dtype=bool)
     broken[cannot_link[cannot_link[:, 0] == cannot_link[:, 1], 0]] = True
     broken[of_row[labelled][group_classes[of_row[labelled]] != classes[labelled]]] = True
+    clashing = _sources_that_clash(constraints.sources, of_row)
+    broken[of_row[clashing >= 0]] = True
     if broken.any():
-        raise ConstraintConflict(_conflict_chain(constraints, of_row, broken))
+        raise ConstraintConflict(_conflict_chain(constraints, of_row, broken, clashing))
 
     label_weight = [1.0] if len(labelled) > 1 else []
     weights = np.concatenate([constraints.must_weights, constraints.cannot_weights, label_weight])
@@ -75,19 +78,32 @@ def must_link_groups(constraints: Constraints) -> Groups:
     return Groups(of_row, group_classes, cannot_link)
 
 
-def _conflict_chain(constraints: Constraints, of_row: Indices, broken: np.ndarray) -> list[int]:
-    """Search the broken groups. A row in no explicit pair is never on a shortest chain."""
+def _sources_that_clash(sources: Indices, of_row: Indices) -> Indices:
+    """The source of each row whose group holds that source twice, and -1 for the others."""
+    rows = np.flatnonzero((sources >= 0) & (np.bincount(of_row)[of_row] > 1))
+    keys = of_row[rows] * len(sources) + sources[rows]
+    _, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    clashing = np.full_like(sources, -1)
+    clashing[rows] = np.where(counts[which] > 1, sources[rows], -1)
+    return clashing
+
+
+def _conflict_chain(
+    constraints: Constraints, of_row: Indices, broken: Mask, clashing: Indices
+) -> list[int]:
+    """Search the broken groups. A shortest chain has only rows that are in a pair or clash."""
     must, cannot = (
         pairs[(of_row[pairs[:, 0]] == of_row[pairs[:, 1]]) & broken[of_row[pairs[:, 0]]]]
         for pairs in (constraints.must_link, constraints.cannot_link)
     )
-    rows = np.union1d(must, cannot)
+    rows = np.union1d(np.append(must, cannot), np.flatnonzero(clashing >= 0))
     classes = constraints.classes[rows]
     labelled = np.flatnonzero(classes >= 0)
     must, cannot = np.searchsorted(rows, must), np.searchsorted(rows, cannot)
     size = max(len(rows), len(constraints.class_names))
     chain = shortest_chain(
         classes,
+        clashing[rows],
         *_lists(size, np.concatenate([must, must[:, ::-1]])),
         *_lists(size, cannot),
         *_lists(size, np.column_stack([classes[labelled], labelled])),

@@ -66,9 +66,13 @@ cdef class ConstrainedSets:
             free[item] = self.is_free(self.find(item))
         return np.asarray(free).view(bool)
 
+    def marks_of_items(self):
+        """The marks of every item's set."""
+        return self.marks.base[self.roots()]
+
     def finished(self):
         """Whether it is plain, with no search, that no join is left."""
-        return self.n_items == 1 or bool(np.bitwise_and.reduce(self.marks.base[self.roots()]))
+        return self.n_items == 1 or bool(np.bitwise_and.reduce(self.marks_of_items()))
 
     def join_pairs(self, const Py_ssize_t[:, :] pairs):
         """Try each pair of items in turn, and return a mask of those that made a join."""

@@ -3,7 +3,7 @@ from eacc._core.types import Floats, Indices
 
 def agglomerate(
     distances: Floats,
-    sizes: Indices,
+    sizes: Floats,
     sets: ConstrainedSets,
     method: str,
     ceiling: float,

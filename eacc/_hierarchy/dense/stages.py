@@ -30,11 +30,12 @@ def require_condensed(n_items: int, advice: str, n_hubs: int = 0) -> None:
 
 def merge(forest: Forest, matrix: Matrix, rules: Rules, penalty: float, hubs: Indices) -> None:
     """Make the allowed merges below the ceiling, between clusters of at most one class each."""
-    distances, sizes = matrix.distances, forest.sizes
+    distances, sizes = matrix.distances, forest.total_weights
     propagate(distances, forest.n_clusters, hubs)
     if not rules.groups:  # Equation 3 is plain average link on distances moved by the penalty
         penalty *= matrix.scale
         pairs, pulls = rules.constraints.pulls()
+        pulls *= forest.pair_weights(pairs)
         pairs = forest.cluster_of_row[pairs]
         add_to_pairs(distances, len(sizes), pairs, -penalty * pulls / sizes[pairs].prod(axis=1))
         add_labels(distances, rules.constraints.classes[forest.leaders], penalty)

@@ -6,7 +6,7 @@ from eacc._evidence.graph cimport Graph
 
 cdef struct Part:
     int32_t cluster
-    int32_t size
+    double size
 
 cdef struct Total:
     double sum
@@ -23,7 +23,7 @@ cdef class Adjacency:
     cdef Py_ssize_t n_clusters
     cdef const Py_ssize_t[::1] starts, nodes
     cdef Part[::1] parts
-    cdef double[::1] sizes          # rows in each cluster; 0 once it is merged away
+    cdef double[::1] sizes          # weight of each cluster; 0 once it is merged away
 
     cdef int32_t[::1] member        # one part of each cluster
     cdef int32_t[::1] next_member   # rings of the parts in a cluster

@@ -3,14 +3,22 @@
 A merge only concatenates. A cluster's sums are added up when they are asked for, from its rows
 of the graph and from *summaries* of earlier answers. An answer is kept as a summary only when it
 is much shorter than the rows behind it, so the graph is never copied.
+
+Summaries come and go in their millions, so unlike other scratch space they are not NumPy's: they
+come from ``malloc``, and `Adjacency` frees them, also after an error or Ctrl-C.
 """
 
 import numpy as np
 
+from eacc._core.arrays import enlarged
+
 cimport cython
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t
 from libc.stdlib cimport calloc, free, malloc
 
+from eacc._core.constraints.sets cimport ConstrainedSets
+from eacc._core.signals cimport poll
 from eacc._core.structures.rings cimport splice
 from eacc._evidence.graph cimport Graph, Row, value_at
 
@@ -30,7 +38,7 @@ cdef class Adjacency:
         cdef Row row
         n_parts = len(parts.nodes)
         self.graph, self.starts, self.nodes = graph, parts.starts, parts.nodes
-        self.parts = np.rec.fromarrays([parts.clusters, parts.sizes], dtype="i4,i4")
+        self.parts = np.rec.fromarrays([parts.clusters, parts.sizes], formats="i4,f8", aligned=True)
         self.sizes = np.bincount(parts.clusters, parts.sizes)
         self.summaries = <Summary **>calloc(extra.size, sizeof(Summary *))
         if not self.summaries:
@@ -58,18 +66,27 @@ cdef class Adjacency:
             self._forget(cluster)
         free(self.summaries)
 
-    def remaining(self):
-        """The pairs of adjacent clusters that are left, and their sums."""
-        cdef Py_ssize_t cluster, k
-        pairs, sums = [], []
+    def remaining(self, ConstrainedSets sets, double limit=INFINITY):
+        """The adjacent clusters that may still merge, and their sums; None if over the limit."""
+        cdef Py_ssize_t cluster, k, n = 0, work = 0
+        cdef Py_ssize_t[::1] ends = np.empty(0, dtype=np.intp)
+        cdef double[::1] sums = np.empty(0)
         for cluster in range(self.n_clusters):
-            if self.sizes[cluster]:
-                self.gather(cluster)
-                for k in range(self.n_neighbours):
-                    if cluster < self.neighbours[k]:
-                        pairs += cluster, self.neighbours[k]
-                        sums.append(self.sums[k])
-        return np.array(pairs, dtype=np.intp).reshape(-1, 2), np.array(sums)
+            if not self.sizes[cluster]:
+                continue
+            self.gather(cluster)
+            if n + self.n_neighbours > sums.shape[0]:
+                if n > limit:
+                    return None
+                sums = enlarged(sums.base, 2 * (n + self.n_neighbours))
+                ends = enlarged(ends.base, 2 * sums.shape[0])
+            for k in range(self.n_neighbours):
+                if cluster < self.neighbours[k] and sets.may_join(cluster, self.neighbours[k]):
+                    ends[2 * n], ends[2 * n + 1] = cluster, self.neighbours[k]
+                    sums[n] = self.sums[k]
+                    n += 1
+            poll(&work, 10 + self.n_steps)
+        return ends.base[: 2 * n].reshape(-1, 2), sums.base[:n]
 
     cdef int gather(self, Py_ssize_t cluster) except -1 nogil:
         """Fill ``neighbours`` and ``sums``. A sum that has cancelled to 0 is listed too."""

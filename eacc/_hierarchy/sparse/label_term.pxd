@@ -1,6 +1,7 @@
 cimport cython
 from libc.stdint cimport int32_t
 
+from eacc._core.constraints.sets cimport ConstrainedSets
 from eacc._hierarchy.sparse.adjacency cimport Adjacency
 from eacc._core.structures.heap cimport Heaps
 
@@ -14,6 +15,7 @@ cdef struct Partner:
 cdef class LabelTerm:
     cdef double penalty
     cdef Adjacency adjacency
+    cdef ConstrainedSets sets
     cdef double[::1] labelled       # rows in each cluster
 
     # Each cluster's histogram is a linked list of bins.
@@ -24,6 +26,7 @@ cdef class LabelTerm:
     cdef double[::1] focus_counts   # by class
 
     cdef Heaps pools
+    cdef unsigned char[::1] pooled  # the clusters that may have a partner that is not adjacent
     cdef int32_t[::1] pool          # of each cluster, or -1
     cdef double[::1] strength
 

@@ -13,6 +13,7 @@ import numpy as np
 cimport cython
 from libc.math cimport fabs
 
+from eacc._core.constraints.sets cimport ConstrainedSets
 from eacc._hierarchy.sparse.adjacency cimport Adjacency
 from eacc._core.structures.heap cimport Heap, Heaps, discard, put
 
@@ -25,10 +26,13 @@ cdef class LabelTerm:
     """The label term between the clusters of an `Adjacency`.
 
     ``histograms`` is CSR, clusters by classes. If it has no columns, the term is only
-    ``-p * L_A * L_B``, and one pool leads to the least labelled clusters.
+    ``-p * L_A * L_B``, and one pool leads to the least labelled of the ``pooled`` clusters.
     """
 
-    def __init__(self, Adjacency adjacency, histograms, labelled, double penalty):
+    def __init__(
+        self, Adjacency adjacency, ConstrainedSets sets, histograms, labelled, double penalty,
+        pooled=True,
+    ):
         cdef Py_ssize_t cluster
         n_clusters, n_classes = histograms.shape
         starts, ends = histograms.indptr[:n_clusters], histograms.indptr[1:]
@@ -38,7 +42,8 @@ cdef class LabelTerm:
         self.first_bin = np.where(starts < ends, starts, -1).astype(np.int32)
         self.bin_class = histograms.indices.astype(np.int32)
         self.bin_count = histograms.data.astype(np.float64)
-        self.adjacency, self.penalty = adjacency, penalty
+        self.adjacency, self.sets, self.penalty = adjacency, sets, penalty
+        self.pooled = np.full(n_clusters, pooled, dtype=np.uint8)
         self.labelled = np.array(labelled, dtype=np.float64)
         self.focus, self.focus_counts = -1, np.zeros(n_classes)
 
@@ -86,7 +91,7 @@ cdef class LabelTerm:
         bound = self.penalty * fabs(self.strength[self.focus]) * self.strength[other]
         if bound <= best.similarity + ROUNDING * fabs(bound):
             return 0
-        if not self.adjacency.is_neighbour(other):
+        if not self.adjacency.is_neighbour(other) and self.sets.may_join(self.focus, other):
             similarity = self.with_focus(other) / (
                 self.adjacency.sizes[self.focus] * self.adjacency.sizes[other]
             )
@@ -119,6 +124,7 @@ cdef class LabelTerm:
             bin = following
         self.focus = -1
         self.labelled[kept] += self.labelled[gone]
+        self.pooled[kept] |= self.pooled[gone]
         self._join_pool(kept)
 
     cdef void _join_pool(self, Py_ssize_t cluster) noexcept nogil:
@@ -130,7 +136,7 @@ cdef class LabelTerm:
             bin = self.next_bin[bin]
         self.strength[cluster] = (2 * most - self.labelled[cluster]) / size
         self.pool[cluster] = -1
-        if self.strength[cluster] > 0 or self.focus_counts.shape[0] == 0:
+        if self.pooled[cluster] and (self.strength[cluster] > 0 or not self.focus_counts.shape[0]):
             self.pool[cluster] = commonest
             # The smallest first among equals, or one cluster would take a class row by row.
             put(&self.pools.heaps[commonest], cluster, -self.strength[cluster], <Py_ssize_t>size)

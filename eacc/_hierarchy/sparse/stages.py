@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from eacc._core.constraints.barriers import Barriers
-from eacc._core.types import Floats, Indices
+from eacc._core.memory import require_memory
+from eacc._core.types import Array, Floats, Indices, Mask
 from eacc._evidence.graph import Graph
 from eacc._evidence.parts import find_parts
 from eacc._hierarchy.forest import Forest
@@ -59,7 +60,9 @@ def hard_average(
     # Cannot-linked clusters are listed as neighbours, which fixes the way in which ties fall.
     apart = forest.cluster_of_row[barriers.cannot_link]
     adjacency = _adjacency(forest, similarity, apart, np.zeros(len(apart)))
-    no_labels = LabelTerm(adjacency, sparse.csr_array((sets.n_items, 1)), np.zeros(sets.n_items), 0)
+    no_labels = LabelTerm(
+        adjacency, sets, sparse.csr_array((sets.n_items, 1)), np.zeros(sets.n_items), 0
+    )
     pairs, means = average_link(adjacency, no_labels, sets, 0)
     order = np.argsort(-means, kind="stable")
     forest.merge(pairs[order], similarity.distance(means[order]) if height is None else height)
@@ -70,11 +73,12 @@ def soft_average(forest: Forest, similarity: Similarity, rules: Rules, penalty: 
     penalty *= similarity.scale
     constraints, sets = rules.constraints, rules.barriers.sets(forest.cluster_of_row)
     pairs, pulls = constraints.pulls()
-    adjacency = _adjacency(forest, similarity, forest.cluster_of_row[pairs], penalty * pulls)
+    sums = penalty * pulls * forest.pair_weights(pairs)
+    adjacency = _adjacency(forest, similarity, forest.cluster_of_row[pairs], sums)
     histograms = _histograms(forest, constraints.classes)
-    labels = LabelTerm(adjacency, histograms, histograms.sum(axis=1), penalty)
+    labels = LabelTerm(adjacency, sets, histograms, histograms.sum(axis=1), penalty)
     merges, means = average_link(adjacency, labels, sets, 0)
-    adjacent, sums = adjacency.remaining() if constraints else (pairs, pulls)
+    adjacent, sums = (constraints.has_links and adjacency.remaining(sets)) or (pairs, sums)
     leftovers = Leftovers(forest.leaders[adjacent], sums)
     forest.merge(merges, similarity.distance(means))
     return leftovers
@@ -90,24 +94,40 @@ def finish_soft_average(
     """
     n_clusters, classes = forest.n_clusters, rules.constraints.classes
     sets = rules.barriers.sets(forest.cluster_of_row)
-    if sets.finished():
+    if sets.finished() or not rules.constraints.has_links:
         return
     penalty *= similarity.scale
     histograms = _histograms(forest, classes)
+    labelled, pooled = histograms.sum(axis=1), np.ones(n_clusters, dtype=bool)
+    if rules.constraints.has_sources:
+        # The ties have merged all that they could, so only labels can repel without an entry.
+        pooled = _may_have_partner(sets.marks_of_items(), labelled > 0)
+        histograms = sparse.diags_array(pooled * 1.0) @ histograms
+    require_memory(
+        60 * np.square(np.bincount(histograms.indices), dtype=np.float64).sum(),
+        "Merging the clusters that share a class",
+        "Give each class at most one row of a source.",
+    )
     shared = sparse.triu(histograms @ histograms.T, k=1, format="coo")
     pairs = np.concatenate([forest.cluster_of_row[leftovers.pairs], np.transpose(shared.coords)])
     sums = np.concatenate([leftovers.sums, 2 * penalty * shared.data])
     nothing = Graph.of(sparse.csr_array((1, 1)))
-    parts = find_parts(np.zeros_like(classes), forest.cluster_of_row)
+    parts = find_parts(np.zeros_like(classes), forest.cluster_of_row, forest.weights)
     adjacency = Adjacency(nothing, parts, _symmetric(n_clusters, pairs, sums))
     no_classes = sparse.csr_array((n_clusters, 0))
-    labels = LabelTerm(adjacency, no_classes, histograms.sum(axis=1), penalty)
+    labels = LabelTerm(adjacency, sets, no_classes, labelled, penalty, pooled)
     merges, means = average_link(adjacency, labels, sets, -np.inf)
     forest.merge(merges, similarity.distance(np.minimum(means, 0)))
 
 
+def _may_have_partner(marks: Array, among: Mask) -> Mask:
+    """Of these clusters, all but those whose first marks rule out every one of the others."""
+    kinds, first_marks = np.arange(1024), (marks % 1024).astype(np.intp)
+    return among & ((kinds[:, None] & np.unique(first_marks[among])) == 0).any(axis=1)[first_marks]
+
+
 def _adjacency(forest: Forest, similarity: Similarity, pairs: Indices, sums: Floats) -> Adjacency:
-    parts = find_parts(similarity.node_of_row, forest.cluster_of_row)
+    parts = find_parts(similarity.node_of_row, forest.cluster_of_row, forest.weights)
     return Adjacency(similarity.graph, parts, _symmetric(forest.n_clusters, pairs, sums))
 
 
@@ -118,9 +138,10 @@ def _symmetric(size: int, pairs: Indices, sums: Floats) -> Graph:
 
 
 def _histograms(forest: Forest, classes: Indices) -> sparse.csr_array:
-    """Rows of each class in each cluster."""
+    """The weight of each class in each cluster."""
     rows = np.flatnonzero(classes >= 0)
+    weights = np.ones(len(rows)) if forest.weights is None else forest.weights[rows]
     return sparse.csr_array(
-        (np.ones(len(rows)), (forest.cluster_of_row[rows], classes[rows])),
+        (weights, (forest.cluster_of_row[rows], classes[rows])),
         shape=(forest.n_clusters, max(classes.max() + 1, 1)),
     )

@@ -14,6 +14,7 @@ from eacc._ensemble.kmeans.splitting import tree_order
 
 cimport cython
 from libc.math cimport INFINITY
+from libc.stdint cimport UINT64_MAX, uint64_t
 from libc.string cimport memset
 
 from eacc._core.constraints.sets cimport CLASS_MARK, ConstrainedSets
@@ -28,6 +29,11 @@ cdef enum:
     SLACK = 4  # on the squared distance, so that a run searches again only O(log) times
 
 cdef double ROUNDING = 1e-12
+
+# What is known of the marks of the sets in a node. Marks only grow, so old knowledge stays true.
+cdef struct Marks:
+    uint64_t common  # to all of them
+    uint64_t kinds   # bit k: some set has just the marks k, of the six commonest sources
 
 cdef struct Find:
     Py_ssize_t cluster  # -1 if there is none within the distance
@@ -100,10 +106,13 @@ cdef class Tree:
     cdef const double[::1] radii
     cdef const double[:, ::1] low, high  # of the nodes
     cdef Py_ssize_t[::1] owner           # a cluster in the set that holds the whole node, or MIXED
+    cdef Marks[::1] marks                # of the nodes, kept up only if there are sources
+    cdef bint has_sources
     cdef int isa
 
     # The search under way.
     cdef Py_ssize_t start, stop, root
+    cdef uint64_t fitting_kinds
     cdef double[::1] run_low, run_high
     cdef Find best
 
@@ -129,9 +138,13 @@ cdef class Tree:
         self.radii = np.linalg.norm(leaves - centres[:, :, None], axis=1).max(axis=1)
         self.low, self.high, self.owner = low, high, owner
         self.run_low, self.run_high = np.empty((2, X.shape[1]))
+        self.has_sources = (sets.marks_of_items() > CLASS_MARK).any()
+        self.marks = np.zeros(2 * first, dtype="u8,u8")
+        self.marks[:] = Marks(UINT64_MAX, 0)
         self.isa = instruction_set()
         for node in range(first + n_leaves - 1, 0, -1):
             self.update_owner(node)
+            self.update_marks(node)
 
     cdef Find nearest(self, Py_ssize_t start, Py_ssize_t stop, Find *known) noexcept nogil:
         """The nearest cluster that a run may join. ``known`` is the best so far of its set."""
@@ -144,6 +157,7 @@ cdef class Tree:
                 self.run_low[column] = min(self.run_low[column], x)
                 self.run_high[column] = max(self.run_high[column], x)
         self.start, self.stop, self.root = start, stop, self.sets.find(self.clusters[start])
+        self.fitting_kinds = kinds_that_fit(self.sets.marks[self.root])
         if known.cluster < 0 or not self.sets.may_join(self.root, known.cluster):
             known[0] = Find(-1, INFINITY)
         self.best = Find(-1, SLACK * known.distance)
@@ -167,11 +181,17 @@ cdef class Tree:
                 self.visit(near ^ 1)
         if self.owner[node] == MIXED:
             self.update_owner(node)
+        if self.has_sources:
+            self.update_marks(node)
 
     cdef double bound(self, Py_ssize_t node) noexcept nogil:
         """No row of the node that the run may join is closer than this."""
         cdef Py_ssize_t column
         cdef double gap, total = 0
+        if self.marks[node].common & self.sets.marks[self.root]:
+            return INFINITY
+        if not self.marks[node].kinds & self.fitting_kinds:
+            return INFINITY
         if self.owner[node] != MIXED and not self.sets.may_join(self.root, self.owner[node]):
             return INFINITY
         for column in range(self.n_columns):
@@ -250,3 +270,26 @@ cdef class Tree:
             if parts[k] == MIXED or self.sets.find(parts[k]) != self.sets.find(parts[0]):
                 return
         self.owner[node] = parts[0]
+
+    cdef void update_marks(self, Py_ssize_t node) noexcept nogil:
+        cdef Marks *own = &self.marks[node]
+        cdef Py_ssize_t k, leaf = node - self.first_leaf
+        cdef uint64_t marks
+        own[0] = Marks(UINT64_MAX, 0)
+        if leaf < 0:
+            for k in range(2 * node, 2 * node + 2):
+                own[0] = Marks(own.common & self.marks[k].common, own.kinds | self.marks[k].kinds)
+        else:
+            for k in range(leaf * LEAF, (leaf + 1) * LEAF):
+                marks = self.sets.marks[self.sets.find(self.clusters[k])]
+                own[0] = Marks(own.common & marks, own.kinds | 1ULL << (marks >> 1 & 63))
+
+
+cdef inline uint64_t kinds_that_fit(uint64_t marks) noexcept nogil:
+    """The kinds that have none of these marks."""
+    cdef uint64_t kinds = 1
+    cdef int source
+    for source in range(6):
+        if not marks >> (source + 1) & 1:
+            kinds |= kinds << (1 << source)
+    return kinds

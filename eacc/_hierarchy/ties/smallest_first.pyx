@@ -8,10 +8,11 @@ from eacc._core.structures.heap cimport Heap, Heaps, discard, precedes, put
 from eacc._hierarchy.merges cimport Merges
 
 
-def join_smallest_first(ConstrainedSets sets, cluster_sizes):
+def join_smallest_first(ConstrainedSets sets, cluster_sizes, Py_ssize_t budget):
     """Join the smallest set without a class to the smallest that it may join, while one can.
 
-    Two sets with classes never may, so only those without one look for a partner.
+    Two sets with classes never may, so only those without one look for a partner. Returns the
+    pairs, and whether it finished within the ``budget`` of refusals.
     """
     cdef Py_ssize_t n = len(cluster_sizes), a, b, n_refused, i, work = 0
     cdef double[::1] sizes = np.array(cluster_sizes, dtype=np.float64)
@@ -22,7 +23,7 @@ def join_smallest_first(ConstrainedSets sets, cluster_sizes):
     with nogil:
         for a in range(n):
             put(&heaps[sets.marks[a] & CLASS_MARK], a, sizes[a], a)
-        while heaps[0].length:
+        while heaps[0].length and budget >= 0:
             a = heaps[0].entries[0].item
             discard(&heaps[0], a)
             n_refused = 0
@@ -39,8 +40,9 @@ def join_smallest_first(ConstrainedSets sets, cluster_sizes):
             for i in range(n_refused):
                 b = refused[i]
                 put(&heaps[sets.marks[b] & CLASS_MARK], b, sizes[b], b)
+            budget -= n_refused
             poll(&work, 50 * (1 + n_refused))
-    return merges.arrays()[0]
+    return merges.arrays()[0], budget >= 0
 
 
 cdef Py_ssize_t pop_smallest(Heap *heaps) noexcept nogil:
