@@ -1,0 +1,14 @@
+"""The rule behind ``n_clusters="auto"``: a first guess from the data, which answers correct."""
+
+from eacc._granularity.choice import Choice, choose_level
+from eacc._granularity.levels import Levels, find_levels
+from eacc._granularity.questions import pairs_between_levels, rows_of_unseen_classes
+
+__all__ = [
+    "Choice",
+    "Levels",
+    "choose_level",
+    "find_levels",
+    "pairs_between_levels",
+    "rows_of_unseen_classes",
+]

@@ -1,0 +1,75 @@
+"""The clusters that the data alone suggest: branches that are far easier to cut off than to split.
+
+docs/auto.md gives the method as a whole.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from eacc._core.types import Floats, Indices
+from eacc._granularity.branches import best_branches, least_up
+from eacc._granularity.tree import Tree
+
+LEAST_SIZE = 8  # rows in a cluster
+TYPICAL_SIZES = 15, 60  # rows in the branches that set the bar: one to three neighbourhoods
+LOWEST_BAR = -0.6  # a branch must be a fair cluster, even if all the others are worse
+TRACE = 0.05  # added to every flow, so that a gap is a large ratio and not an infinite one
+SATURATION = 1.5  # how fast a contrast nears its full worth, so that a gap hides no finer clusters
+DETAIL = 0.3  # the power of a cluster's information: of clear clusters, finer ones say more
+COST = 0.12  # of a cluster, in rows, for each root of the number of rows
+CHANCE = 0.68  # the root mean square contrast that uniform and Gaussian rows stay below
+
+
+def guess_clusters(tree: Tree) -> Indices:
+    """The cluster of each leaf."""
+    n_rows = tree.sizes[-1]
+    branches = np.flatnonzero((tree.sizes >= LEAST_SIZE) & (tree.sizes < n_rows))
+    sizes = tree.sizes[branches]
+    contrasts = _isolation(tree, branches)
+    # The isolation that chance gives depends on the dimension, so the small branches set the bar.
+    typical = contrasts[(sizes >= TYPICAL_SIZES[0]) & (sizes <= TYPICAL_SIZES[1])]
+    if len(typical):
+        contrasts -= max(np.median(typical), LOWEST_BAR)
+
+    worth = -np.expm1(-SATURATION * contrasts) * np.log(2 * n_rows / sizes) ** DETAIL
+    scores = np.zeros(len(tree.sizes))
+    scores[branches] = sizes * worth - COST * np.sqrt(n_rows)
+    chosen = np.searchsorted(branches, best_branches(tree.children, scores))
+    if sizes[chosen] @ contrasts[chosen] ** 2 < CHANCE**2 * n_rows:
+        return np.zeros(tree.n_leaves, dtype=np.intp)
+    return _adopt_strays(tree, _number_leaves(tree, branches[chosen]))
+
+
+def _isolation(tree: Tree, branches: Indices) -> Floats:
+    """The log of the conductance of the easiest split within a branch, over that of its cut."""
+    first, second = tree.sizes[tree.children].T
+    with np.errstate(divide="ignore"):  # a branch of no weight makes no split
+        splits = (tree.bridges + TRACE) * (1 / first + 1 / second)
+    splits[first + second < LEAST_SIZE] = 1
+    inner = least_up(tree.children, np.append(np.ones(tree.n_leaves), splits))[branches]
+    sizes = tree.sizes[branches]
+    outer = (tree.cuts[branches] + TRACE) * (1 / sizes + 1 / (tree.sizes[-1] - sizes))
+    return np.log(inner / outer)
+
+
+def _number_leaves(tree: Tree, branches: Indices) -> Indices:
+    """For each leaf, which of some disjoint branches holds it, or -1."""
+    steps = np.zeros(tree.n_leaves + 1, dtype=np.intp)
+    numbers = np.arange(1, len(branches) + 1)
+    steps[tree.starts[branches]] += numbers
+    steps[tree.stops[branches]] -= numbers
+    return np.cumsum(steps)[tree.starts[: tree.n_leaves]] - 1
+
+
+def _adopt_strays(tree: Tree, labels: Indices) -> Indices:
+    """Give each leaf at -1 the cluster that most of its flow goes to, or else the largest."""
+    shape = tree.n_leaves, labels.max() + 1
+    while True:
+        strays, firm = np.flatnonzero(labels < 0), np.flatnonzero(labels >= 0)
+        votes = tree.flows[strays] @ sparse.csr_array(
+            (tree.sizes[firm], (firm, labels[firm])), shape
+        )
+        reached = np.diff(votes.indptr) > 0
+        if not reached.any():
+            return np.where(labels < 0, np.bincount(labels[firm]).argmax(), labels)
+        labels[strays[reached]] = votes[reached].argmax(axis=1)

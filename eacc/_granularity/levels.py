@@ -1,0 +1,50 @@
+"""The clusterings that answers choose among. No answer changes them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from eacc._core.types import Floats, Indices
+from eacc._evidence.graph import Graph
+from eacc._granularity.guess import guess_clusters
+from eacc._granularity.tree import Tree, build_tree
+
+LEAST_PART = 3  # rows on each side of a split; fewer are strays, which make no cluster
+ENOUGH_NODES = 30
+
+
+@dataclass(frozen=True)
+class Levels:
+    """The first guess, and the nested clusterings that undoing one merge after another gives."""
+
+    tree: Tree
+    node_of_row: Indices
+    guess: Indices  # the cluster of each node
+    splits: Indices  # the merges of two sizeable branches, the last one first
+
+    def cut(self, n_clusters: int, nodes: Indices) -> Indices:
+        """The clusters of some nodes, once ``n_clusters - 1`` splits are made."""
+        borders = self.tree.starts[self.tree.children[self.splits[: n_clusters - 1], 1]]
+        return np.searchsorted(np.sort(borders), self.tree.starts[nodes], side="right")
+
+
+def find_levels(
+    affinity: Graph | sparse.csr_array, node_of_row: Indices, weights: Floats | None = None
+) -> Levels:
+    """Prepare from a symmetric co-association between nodes, in any unit, and the rows' weights.
+
+    The time is linear in the entries of ``affinity``, and the memory linear in the rows.
+    """
+    if not isinstance(affinity, Graph):
+        affinity = Graph.of(affinity.astype(np.float64, copy=False))
+    tree = build_tree(affinity, _node_sizes(node_of_row, weights))
+    sizeable = (tree.sizes[tree.children] >= LEAST_PART).all(axis=1)
+    return Levels(tree, node_of_row, guess_clusters(tree), np.flatnonzero(sizeable)[::-1])
+
+
+def _node_sizes(node_of_row: Indices, weights: Floats | None) -> Floats:
+    """The rows of each node. Repeating all the data is no evidence, unless the nodes are few."""
+    sizes = np.bincount(node_of_row, None if weights is None else weights > 0)
+    present = sizes[sizes > 0]
+    return np.ceil(sizes / np.clip(len(present) / ENOUGH_NODES, 1, np.median(present)))

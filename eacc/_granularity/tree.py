@@ -1,0 +1,81 @@
+"""Average link on a balanced co-association, and the flow into and within each branch."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from eacc._core.constraints.given import check_constraints
+from eacc._core.types import Floats, Indices
+from eacc._evidence.graph import Graph
+from eacc._evidence.parts import find_parts
+from eacc._granularity.branches import leaf_runs, sum_up
+from eacc._granularity.strongest import strongest_edges
+from eacc._hierarchy.forest import Forest
+from eacc._hierarchy.sparse.adjacency import Adjacency
+from eacc._hierarchy.sparse.average import average_link
+from eacc._hierarchy.sparse.label_term import LabelTerm
+
+N_EDGES = 50
+N_BALANCING_STEPS = 3
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A dendrogram of nodes, in which every row sends out about one unit of flow.
+
+    Branches are numbered as in `branches`. The merges come in order of falling mean flow.
+    """
+
+    flows: sparse.csr_array  # from one row of a node to one row of another
+    children: Indices
+    bridges: Floats  # the flow between the two branches of each merge
+    sizes: Floats  # the rows in each branch
+    cuts: Floats  # the flow out of each branch
+    starts: Indices  # each branch's run in the order of the leaves
+    stops: Indices
+
+    @property
+    def n_leaves(self) -> int:
+        return len(self.children) + 1
+
+
+def build_tree(affinity: Graph, sizes: Floats) -> Tree:
+    """Link nodes of the given sizes. Only the ratios between their affinities matter."""
+    flows = _balance(affinity, sizes)
+    children, means = _link(flows, sizes)
+    none = np.zeros(len(children))
+    branch_sizes = sum_up(children, np.append(sizes, none))
+    bridges = means * branch_sizes[children[:, 0]] * branch_sizes[children[:, 1]]
+    cuts = sum_up(children, np.append(sizes * (flows @ sizes), -2 * bridges)).clip(0)
+    return Tree(flows, children, bridges, branch_sizes, cuts, *leaf_runs(children))
+
+
+def _balance(affinity: Graph, sizes: Floats) -> sparse.csr_array:
+    """Keep and sharpen the strongest edges, then scale both their ends as Sinkhorn does."""
+    flows = strongest_edges(affinity, N_EDGES)
+    flows.data = (flows.data / (affinity.values.max(initial=0) or 1)) ** 2
+    flows = flows.maximum(flows.T)
+    twins = np.maximum(sizes - 1, 0)  # the rest of a row's own node, at the highest affinity
+    scales = np.ones(len(sizes))
+    for _ in range(N_BALANCING_STEPS):
+        totals = flows @ (scales * sizes) + scales * twins
+        scales = np.sqrt(scales / np.where(totals > 0, totals, 1))
+    flows.data *= np.repeat(scales, np.diff(flows.indptr)) * scales[flows.indices]
+    return flows
+
+
+def _link(flows: sparse.csr_array, sizes: Floats) -> tuple[Indices, Floats]:
+    """The two branches of each merge, and the mean flow between their rows."""
+    n_nodes = len(sizes)
+    nodes = np.arange(n_nodes)
+    none = sparse.csr_array((n_nodes, n_nodes))
+    adjacency = Adjacency(Graph.of(flows), find_parts(nodes, nodes, sizes), Graph.of(none))
+    no_labels = LabelTerm(adjacency, none, np.zeros(n_nodes), 0)
+    pairs, means = average_link(
+        adjacency, no_labels, check_constraints(n_nodes).barriers.sets(nodes), 0
+    )
+    forest = Forest(nodes)
+    forest.merge(pairs, -means)
+    children = forest.linkage_matrix(largest=0)[:, :2].astype(np.intp, order="C")
+    return children, np.pad(-np.sort(-means), (0, n_nodes - 1 - len(means)))
