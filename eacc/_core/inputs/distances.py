@@ -71,8 +71,7 @@ def read_graph(matrix: sparse.sparray, *, directed: bool) -> sparse.csr_array:
     """Sparse distances in both triangles, with no diagonal. A stored 0 stays stored.
 
     An entry stored twice counts once, at its largest. With ``directed``, each row keeps only its
-    own entries, as in a neighbour graph. But such a graph has mutual neighbours, so a matrix with
-    none, such as one triangle, is a list of pairs and is mirrored all the same.
+    own entries, as in a neighbour graph, unless the matrix plainly lists each pair once.
     """
     check_square(matrix.shape)
     n_rows = matrix.shape[0]
@@ -91,7 +90,7 @@ def read_graph(matrix: sparse.sparray, *, directed: bool) -> sparse.csr_array:
     keys, values = _merge_repeats(keys[order], np.maximum(values[apart][order], 0), largest)
     ends = np.array(np.divmod(keys // 2, n_rows), dtype=np.int32)
     mirrors = np.diff(keys // 2, prepend=-1) == 0
-    if directed and mirrors.any():
+    if directed and not _lists_pairs_once(keys % 2, mirrors, n_rows):
         own = tuple(np.where(keys % 2, ends[::-1], ends))
         return sparse.csr_array((values, own), shape=matrix.shape)
     for k in np.flatnonzero(mirrors[1:] & (abs(np.diff(values)) > ROUNDING * largest))[:1]:
@@ -138,6 +137,13 @@ def _merge_repeats(keys: Array, values: Floats, largest: float) -> tuple[Array, 
             "counts. To add them up, as SciPy's conversions do, call sum_duplicates() first."
         )
     return keys[starts], merged
+
+
+def _lists_pairs_once(below_diagonal: Array, mirrors: Array, n_rows: int) -> bool:
+    """Whether the entries lie in one triangle, or are too many to lack a mirror image by chance."""
+    if below_diagonal.all() or not below_diagonal.any():
+        return True
+    return not mirrors.any() and len(mirrors) > 6 * n_rows  # chance would give 18 mutual pairs
 
 
 def _not_symmetric(i: int, j: int, one: float, other: float) -> ValueError:
