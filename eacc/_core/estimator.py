@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from eacc._core.constraints.given import Constraints
+from eacc._core.inputs.distances import looks_like_distances
 from eacc._core.inputs.features import read_features
 from eacc._core.inputs.order import row_index, warn_if_reordered
 from eacc._core.inputs.tables import Columns, read_table
@@ -110,6 +111,8 @@ class Clusterer(ClusterMixin, BaseEstimator):
         name = type(self).__name__
         features = read_features(X, name, copy=reset, min_rows=2 if reset else 1, **options)
         validate_data(self, X, reset=reset, skip_check_array=True)
+        if reset:
+            _warn_if_distances(features)
         return features
 
     def _check_table(self, X: DataLike, *, reset: bool, **options: bool) -> Features:
@@ -123,7 +126,16 @@ class Clusterer(ClusterMixin, BaseEstimator):
             validate_data(self, X, reset=reset, skip_check_array=True)
         if reset:
             self._columns = columns
+            _warn_if_distances(features)
         return features
+
+
+def _warn_if_distances(X: Features) -> None:
+    if isinstance(X, np.ndarray) and len(X) > 3 and looks_like_distances(X):
+        warn(
+            "X is square and symmetric with a zero diagonal, but is being read as features. If it "
+            "holds distances, give it to NBC, CNBC or eacc.linkage with metric='precomputed'."
+        )
 
 
 def _plain(value: Any, nested: bool = True) -> Any:

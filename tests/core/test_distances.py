@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 from scipy import sparse
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, squareform
 from sklearn.datasets import make_blobs
+from sklearn.metrics import pairwise_distances
 
 from cnbc import CNBC, NBC
 from eacc import cut, linkage
@@ -82,3 +83,58 @@ def test_a_real_asymmetry_is_refused(use):
 @pytest.mark.parametrize("triangle", [sparse.triu, sparse.tril])
 def test_one_triangle_is_the_whole_matrix(use, triangle):
     np.testing.assert_array_equal(use(triangle(all_stored(D))), use(D))
+
+
+@each_use
+def test_the_padding_of_blocks_is_no_distance(use):
+    near = sparse.csr_array(np.where(D < 4, D + 1e-3 * (1 - np.eye(300)), 0))
+    np.testing.assert_array_equal(use(near.tobsr((2, 2))), use(near))
+
+
+@each_use
+@pytest.mark.parametrize("form", ["coo", "csr"])
+def test_an_entry_stored_twice_counts_once_at_its_largest(use, form):
+    def twice(first, second):
+        values, columns = np.hstack([first, second]).ravel(), np.tile(np.arange(300), 600)
+        return sparse.csr_array((values, columns, 600 * np.arange(301))).asformat(form)
+
+    np.testing.assert_array_equal(use(twice(D, D)), use(D))
+    with pytest.warns(UserWarning, match="the largest counts"):
+        smaller = D * np.random.default_rng(0).random(D.shape)
+        np.testing.assert_array_equal(use(twice(smaller, D)), use(D))
+
+
+@pytest.mark.parametrize("method", ["average", "single", "complete"])
+def test_condensed_distances_rounded_below_zero(method):
+    rounded = changed(squareform(D), -2e-16, 0)
+    np.testing.assert_array_equal(linkage(rounded, method), linkage(squareform(D), method))
+    assert rounded[0] < 0
+    with pytest.raises(ValueError, match="rows 1 and 3 is negative"):
+        linkage(changed(rounded, -0.1, 300), method)
+
+
+@pytest.mark.parametrize("metric", ["manhattan", "l1", "l2", "haversine", "nan_euclidean"])
+def test_linkage_knows_scikit_learn_s_metrics(metric):
+    rows = X[1:, :2] / 10 if metric != "nan_euclidean" else changed(X[1:], np.nan, (70, 1))
+    expected = linkage(pairwise_distances(rows, metric=metric), metric="precomputed")
+    np.testing.assert_allclose(linkage(rows, metric=metric), expected, atol=1e-9)
+
+
+def test_linkage_needs_radians():
+    with pytest.raises(ValueError, match="radians"):
+        linkage([[50, 22], [48, 20]], metric="haversine")
+
+
+@pytest.mark.parametrize("use", [linkage, NBC().fit])
+def test_a_matrix_of_distances_passed_as_features_gets_a_warning(use):
+    with pytest.warns(UserWarning, match="metric='precomputed'"):
+        use(1 - np.corrcoef(X))
+
+
+def test_scored_pairs_passed_as_observations_get_a_warning():
+    for pairs in np.triu_indices(20, 1), np.nonzero(D[:40, :40] < 3):
+        with pytest.warns(UserWarning, match=r"coo_array\(\(d, \(i, j\)\)"):
+            linkage(np.column_stack([*pairs, D[pairs]]))
+    pixels = np.column_stack([*np.indices((9, 9)).reshape(2, -1), abs(X[:81, 0])])
+    for observations in pixels, abs(X[:, :3]).round(), abs(X[:, :3]):
+        assert len(linkage(observations)) == len(observations) - 1

@@ -13,6 +13,8 @@ from scipy import sparse
 from cnbc import NBC
 from eacc import EAC, ConstraintConflict, consistency_index, violations
 
+TIMES = X.astype(int).astype("datetime64[s]")
+
 
 def read_only(array):
     array = array.copy()
@@ -163,6 +165,7 @@ def test_a_refused_call_names_the_cause_and_changes_nothing(name):
         (ValueError, "NaN", np.where(X[3, 1] == X, np.nan, X)[:, 1:], {}),
         (ValueError, "infinity", np.where(X[3, 1] == X, np.inf, X)[:, 1:], {}),
         (ValueError, "NaN", np.ma.masked_equal(X, X[3, 1]), {}),
+        (ValueError, "NaN", np.where(X[3, 1] == X, np.datetime64("NaT", "s"), TIMES), {}),
         (ValueError, "2D", X[:, 0], {}),
         (ValueError, "0 sample", X[:0], {}),
         (MemoryError, "copy of X", np.broadcast_to(1, (10**10, 100)), {}),

@@ -1,11 +1,15 @@
 """The estimators as scikit-learn's tools use them."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 import sklearn
 from estimator_cases import ALL, CONSTRAINED, X, Y, make
+from sklearn.cluster import KMeans
 from sklearn.exceptions import NotFittedError
+from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, scale
@@ -57,3 +61,24 @@ def test_feature_names(name):
 def test_recluster_needs_a_fit(name):
     with pytest.raises(NotFittedError):
         make(name).recluster()
+
+
+@pytest.mark.parametrize("name", CONSTRAINED)
+def test_a_metadata_request_is_stored_as_plain_values(name):
+    with sklearn.config_context(enable_metadata_routing=True):
+        stored = pickle.dumps(make(name, n_clusters=2).set_fit_request(partial_labels="known"))
+    assert b"sklearn" not in stored
+    pipeline = make_pipeline(StandardScaler(), pickle.loads(stored))
+    with sklearn.config_context(enable_metadata_routing=True):
+        assert pipeline.fit(X, known=KNOWN)[-1].cluster_classes_.tolist() == [1, 0]
+
+
+@pytest.mark.parametrize(
+    "change", [{"ensemble__kmeans__n_clusters": 4}, {"ensemble": KMeans(5, n_init=1)}]
+)
+def test_recluster_warns_of_a_change_to_a_nested_estimator(change):
+    member = make_pipeline(SimpleImputer(), KMeans(5, n_init=1))
+    model = pickle.loads(pickle.dumps(make("EAC", ensemble=member, n_partitions=3).fit(X)))
+    labels = model.recluster().labels_
+    with pytest.warns(UserWarning, match="change to ensemble; call fit"):
+        np.testing.assert_array_equal(model.set_params(**change).recluster().labels_, labels)

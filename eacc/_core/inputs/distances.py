@@ -56,6 +56,16 @@ def check_matrix(matrix: Array) -> float:
     return largest
 
 
+def looks_like_distances(X: Array) -> bool:
+    """Whether features would pass as a matrix of distances."""
+    if X.shape[0] != X.shape[1]:
+        return False
+    try:
+        return check_matrix(X) > 0
+    except ValueError:
+        return False
+
+
 def clip_condensed(distances: Floats, n_rows: int) -> Floats:
     """Check condensed distances, and return a copy with 0 for those rounded below it."""
     if (bad := _first_impossible(distances, distances.max())) is not None:
