@@ -86,6 +86,15 @@ def test_one_triangle_is_the_whole_matrix(use, triangle):
 
 
 @each_use
+def test_a_list_of_pairs_in_either_order_is_the_whole_matrix(use):
+    order = np.random.default_rng(0).permutation(300)
+    entries = all_stored(D)
+    once = order[entries.row] < order[entries.col]
+    listed = sparse.coo_array((entries.data[once], (entries.row[once], entries.col[once])), D.shape)
+    np.testing.assert_array_equal(use(listed), use(D))
+
+
+@each_use
 def test_the_padding_of_blocks_is_no_distance(use):
     near = sparse.csr_array(np.where(D < 4, D + 1e-3 * (1 - np.eye(300)), 0))
     np.testing.assert_array_equal(use(near.tobsr((2, 2))), use(near))
@@ -99,8 +108,8 @@ def test_an_entry_stored_twice_counts_once_at_its_largest(use, form):
         return sparse.csr_array((values, columns, 600 * np.arange(301))).asformat(form)
 
     np.testing.assert_array_equal(use(twice(D, D)), use(D))
+    smaller = D * np.random.default_rng(0).random(D.shape)
     with pytest.warns(UserWarning, match="the largest counts"):
-        smaller = D * np.random.default_rng(0).random(D.shape)
         np.testing.assert_array_equal(use(twice(smaller, D)), use(D))
 
 

@@ -5,9 +5,8 @@ import numpy as np
 import pytest
 from scipy.optimize import linear_sum_assignment
 
-from eacc import consistency_index, violations
+from eacc import consistency_index, match_labels, violations
 from eacc._core import scores
-from eacc._core.scores import match_labels
 
 
 @pytest.mark.parametrize("seed", range(30))

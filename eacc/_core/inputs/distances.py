@@ -150,9 +150,9 @@ def _merge_repeats(keys: Array, values: Floats, largest: float) -> tuple[Array, 
 
 
 def _lists_pairs_once(below_diagonal: Array, mirrors: Array, n_rows: int) -> bool:
-    """Whether the entries lie in one triangle, or are too many to lack a mirror image by chance."""
+    """Whether the entries are too many to lie in one triangle, or to lack mirrors, by chance."""
     if below_diagonal.all() or not below_diagonal.any():
-        return True
+        return len(mirrors) >= 6
     return not mirrors.any() and len(mirrors) > 6 * n_rows  # chance would give 18 mutual pairs
 
 
