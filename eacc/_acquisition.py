@@ -4,9 +4,9 @@ import math
 from numbers import Integral
 
 import numpy as np
-from sklearn.utils import check_array, check_random_state
+from sklearn.utils import check_random_state
 
-from eacc._core.arrays import masked_as_nan
+from eacc._core.inputs.features import read_vector
 from eacc._core.memory import require_memory
 from eacc._core.sklearn_compat import Interval, StrOptions, validate_params
 from eacc._core.types import DataLike, Floats, Indices, Seed
@@ -59,7 +59,7 @@ def sample_points(
     >>> sorted(sample_points([0.9, 0.1, 0.8, -0.2], 2, pool="low").tolist())
     [1, 3]
     """
-    values, count = _check_confidence(confidence), int(n_questions)
+    values, count = read_vector(confidence, "confidence"), int(n_questions)
     size = _pool_size(pool, pool_size, count, len(values))
     _check_supply(count, size, "rows", size, len(values))
     rng = _generator(random_state)
@@ -106,7 +106,7 @@ def sample_pairs(
     >>> sample_pairs([0.9, 0.1, 0.8, -0.2], 1, pool="low").tolist()
     [[1, 3]]
     """
-    values, count = _check_confidence(confidence), int(n_questions)
+    values, count = read_vector(confidence, "confidence"), int(n_questions)
     size = _pool_size(pool, pool_size, count + 1 if count < 3 else count, len(values))
     n_pairs = math.comb(size, 2)
     _check_supply(count, n_pairs, "pairs", size, len(values))
@@ -118,16 +118,6 @@ def sample_pairs(
     # With the pool in a circle, pairs are numbered by how far apart they sit, then by where.
     skipped, first = np.divmod(rng.choice(n_pairs, count, replace=False), size)
     return np.sort(np.column_stack([rows[first], rows[(first + 1 + skipped) % size]]), axis=1)
-
-
-def _check_confidence(confidence: DataLike) -> Floats:
-    if np.ndim(confidence) != 1:
-        raise ValueError(
-            f"confidence must hold one number for each row; got shape {np.shape(confidence)}."
-        )
-    return check_array(
-        masked_as_nan(confidence), dtype=np.float64, ensure_2d=False, input_name="confidence"
-    )
 
 
 def _pool_size(pool: str, asked: int | None, default: int, n_rows: int) -> int:

@@ -7,6 +7,7 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from scipy import sparse
 from scipy.cluster import hierarchy
+from scipy.spatial import KDTree
 
 from eacc import cut, linkage, plot
 from eacc.plot._style import BROKEN, INK, NOISE, PALETTE
@@ -80,6 +81,35 @@ def test_broken_constraints_are_red():
     assert lines == [(colour, [X[pair].tolist()]) for colour, pair in expected]
     rings = {line.get_color(): line.get_xydata().tolist() for line in ax.lines}
     assert rings == {INK: X[:2].tolist(), BROKEN: X[3:4].tolist()}
+
+
+def test_rows_that_share_a_cluster_and_a_source_are_crossed():
+    ax = plot.clusters(X, LABELS, sources=["a", "b", "a", "a", "b", "b"])
+    [crosses] = ax.lines
+    assert (crosses.get_marker(), crosses.get_color()) == ("x", BROKEN)
+    assert crosses.get_xydata().tolist() == X[[0, 2]].tolist()
+    assert texts(ax.get_legend().get_texts())[-1] == "broken source (2)"
+
+
+@pytest.mark.parametrize("form", [np.float32, sparse.csr_array, lambda rows: 1e160 * rows])
+def test_many_clusters_in_many_features_are_drawn_apart(form):
+    classes = np.arange(600) % 30
+    rows = form(np.eye(40)[classes] + 0.1 * np.random.default_rng(0).normal(size=(600, 40)))
+    places = plot.confidence(rows, -np.arange(600)).collections[0].get_offsets()
+    nearest = KDTree(places).query(places, 6)[1]
+    assert (classes[nearest] == classes[:, None]).mean() > 0.98
+    ax = plot.clusters(rows, classes)
+    assert len(ax.texts) > 20
+    for text in ax.texts:
+        assert list(text.get_position()) in places[classes == int(text.get_text())].tolist()
+
+
+@pytest.mark.parametrize("columns", [["mass", "island", "empty"], ["mass", "same"], ["mass"]])
+def test_every_row_of_a_mixed_table_is_drawn(columns):
+    table = pd.DataFrame({"mass": [1e3, None, 2e3, 8e3, 9e3], "island": [*"aaab", None]})
+    table = table.assign(empty=np.nan, same=1)[columns]
+    across = plot.clusters(table, np.zeros(5)).collections[0].get_offsets()[:, 0]
+    assert (np.diff(across[[0, 2, 1, 3]]) * (across[3] - across[0]) > 0).all()
 
 
 def test_the_legend_owns_up_to_what_is_left_out():

@@ -3,8 +3,9 @@
 Each function draws on the given `matplotlib.axes.Axes`, or on that of a new figure, and returns it.
 """
 
+from eacc.plot._clusters import clusters
 from eacc.plot._coassociation import coassociation
+from eacc.plot._confidence import confidence
 from eacc.plot._dendrogram import dendrogram
-from eacc.plot._points import clusters, confidence
 
 __all__ = ["clusters", "coassociation", "confidence", "dendrogram"]

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from sklearn.utils import check_scalar
 
-from eacc._core.constraints.sets import components
 from eacc._core.inputs.labels import factorize, first_rows
+from eacc._core.structures.union_find import components
 from eacc._core.types import DataLike, Indices, LabelsLike
 from eacc._hierarchy.cutting import check_linkage_matrix
 from eacc.plot._style import AS_TYPED, INK, PALETTE, given_or_new, named_clusters

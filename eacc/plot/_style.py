@@ -16,6 +16,8 @@ BROKEN = "#d62728"
 NOISE = "#b8b8b8"
 INK = "#303030"
 
+MOST_VECTOR_POINTS = 5000  # more are one bitmap in a PDF or SVG
+
 # Text properties under which a user's "$x^$" is not read as mathematics.
 AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 
@@ -27,6 +29,17 @@ def given_or_new(ax: Axes | None) -> Axes:
     if not isinstance(ax, Axes):
         raise TypeError(f"ax must be one Matplotlib Axes, or None; got {type(ax).__name__}.")
     return ax
+
+
+def scatter_axes(ax: Axes | None, names: list[str]) -> Axes:
+    ax = given_or_new(ax)
+    ax.set_xlabel(names[0], **AS_TYPED)
+    ax.set_ylabel(names[1], **AS_TYPED)
+    return ax
+
+
+def point_area(n_rows: int) -> float:
+    return float(np.clip(400 / np.sqrt(n_rows), 1, 30))
 
 
 def named_clusters(labels: LabelsLike, n_rows: int) -> tuple[Indices, list[Hashable]]:

@@ -67,6 +67,13 @@ def read_features(
     return features
 
 
+def read_vector(values: DataLike, name: str) -> Floats:
+    """One finite number for each row."""
+    if np.ndim(values) != 1:
+        raise ValueError(f"{name} must hold one number for each row; got shape {np.shape(values)}.")
+    return read_features(np.asanyarray(values)[:, None], name, name=name)[:, 0]
+
+
 def read_sample_weight(sample_weight: DataLike, n_samples: int) -> Floats | None:
     """A private vector of weights that are finite, not negative and not all zero, or None."""
     if sample_weight is None:

@@ -1,0 +1,3 @@
+from eacc._core.types import Array, Floats
+
+def spread(neighbors: Array, places: Floats, n_rounds: int) -> None: ...
