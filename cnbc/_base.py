@@ -17,7 +17,11 @@ from eacc._core.estimator import Clusterer
 from eacc._core.inputs.labels import number_by_first_row
 from eacc._core.notices import warn
 from eacc._core.sklearn_compat import Interval, StrOptions
-from eacc._core.types import DataLike, Indices
+from eacc._core.types import DataLike, Features, Indices, LabelsLike
+from eacc._neighbors import METRICS
+from eacc._neighbors.search import INDEXES
+
+_FEW_CLUSTERS = 5  # so few points with many repeats are more likely meant than made by rounding
 
 
 class NeighborhoodClusterer(Clusterer):
@@ -32,8 +36,8 @@ class NeighborhoodClusterer(Clusterer):
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "n_neighbors": [Interval(Integral, 1, None, closed="left")],
-        "metric": [StrOptions({"euclidean", "cosine", "haversine", "precomputed"})],
-        "index": [StrOptions({"auto", "packed", "rtree", "brute"})],
+        "metric": [StrOptions({*METRICS, "precomputed"})],
+        "index": [StrOptions({"auto", *INDEXES})],
         "seed_order": [StrOptions({"density", "input"})],
         "assign_noise": ["boolean"],
         "n_jobs": [Integral, None],
@@ -49,7 +53,7 @@ class NeighborhoodClusterer(Clusterer):
 
         Parameters
         ----------
-        X : array-like of shape (n_new, n_features)
+        X : array-like or sparse matrix of shape (n_new, n_features)
             New rows.
 
         Returns
@@ -58,24 +62,39 @@ class NeighborhoodClusterer(Clusterer):
         """
         check_is_fitted(self)
         metric, sites = self._fitted_with["metric"], self._sites()
-        new = to_store(self._check_features(X, reset=False), metric)
+        new = self._read_features(X, reset=False)
         rows = covering_rows(sites, read_points(new, metric, sites.index.sites), self.n_jobs)
         return np.where(rows >= 0, self.labels_[rows], -1)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         inputs = tags.input_tags
-        inputs.pairwise = inputs.sparse = inputs.positive_only = self.metric == "precomputed"
+        inputs.sparse = True
+        inputs.pairwise = inputs.positive_only = self.metric == "precomputed"
         return tags
 
-    def _read(self, X: DataLike) -> int:
+    def _settings(self) -> dict[str, Any]:
+        """All exact indexes give the same result, so only ``"approximate"`` counts as a change."""
+        return super()._settings() | {"index": self.index == "approximate"}
+
+    def _migrate(self, state: dict[str, Any]) -> dict[str, Any]:
+        state = super()._migrate(state)
+        if "_fitted_with" in state:
+            state["_fitted_with"] = {"index": False} | state["_fitted_with"]
+        return state
+
+    def _read_features(self, X: DataLike, *, reset: bool) -> Features:
+        features = self._check_features(X, reset=reset, accept_sparse=True, keep_float32=True)
+        return to_store(features, self._fitted_with["metric"])
+
+    def _read(self, X: DataLike, **per_row: LabelsLike) -> int:
         """Start a fit: validate and store X, and return its number of rows."""
-        self._start_fit()
+        self._start_fit(X, **per_row)
         self._points: Any = None
         self._distances: Any = None
         if self._has_features():
-            self._points = to_store(self._check_features(X, reset=True), self.metric)
-            n_rows = len(self._points)
+            self._points = self._read_features(X, reset=True)
+            n_rows = self._points.shape[0]
         else:
             self._distances = read_distances(X)
             validate_data(self, X, skip_check_array=True)
@@ -93,7 +112,9 @@ class NeighborhoodClusterer(Clusterer):
             seed_order = self._fitted_with["seed_order"]
             if self._has_features():
                 points = read_points(self._points, self._fitted_with["metric"])
-                sites = feature_sites(points, self._k, self.index, seed_order, self.n_jobs)
+                exact_index = "auto" if self.index == "approximate" else self.index
+                index = "approximate" if self._fitted_with["index"] else exact_index
+                sites = feature_sites(points, self._k, index, seed_order, self.n_jobs)
             else:
                 sites = distance_sites(self._distances, self._k, seed_order, self.n_jobs)
             self._cache["sites"] = sites
@@ -103,6 +124,15 @@ class NeighborhoodClusterer(Clusterer):
         sites = self._sites()
         self.ndf_ = sites.graph.ndf[sites.of_row]
         self.core_sample_indices_ = np.flatnonzero(self.ndf_ >= 1)
+        repeats = np.bincount(sites.of_row)
+        closed = np.count_nonzero(repeats > self._k)
+        if closed > _FEW_CLUSTERS and 4 * closed >= len(np.unique(sites.clusters)):
+            warn(
+                f"{closed} distinct rows are each repeated more than n_neighbors={self._k} times. "
+                "Their only neighbours are their own duplicates, which breaks clusters apart. "
+                f"If the values are rounded, raise n_neighbors to {repeats.max()} or more, or add "
+                "noise of the size of the rounding."
+            )
 
     def _set_labels(self, clusters: Indices, links: Links | None = None) -> None:
         labels = number_by_first_row(clusters)

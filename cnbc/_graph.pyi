@@ -1,11 +1,17 @@
 from typing import final
 
 from eacc._core.types import Array, Floats, Indices, Mask
+from eacc._neighbors.points import Points
 
 @final
 class Graph:
     def __init__(
-        self, offsets: Array, members: Array, weights: Array, rank: Indices, geometry: Floats
+        self,
+        offsets: Array,
+        members: Array,
+        weights: Array,
+        rank: Indices,
+        geometry: Points | Floats,
     ) -> None: ...
     @property
     def ndf(self) -> Floats: ...
@@ -14,4 +20,4 @@ class Graph:
     def expand(self, seeds: Indices, blocked: Mask | None = None) -> Indices: ...
     def around(self, sites: Indices) -> Mask: ...
     def radii(self, sites: Indices) -> Floats: ...
-    def nearest(self, queries: Floats, offsets: Array, sites: Array) -> tuple[Indices, Floats]: ...
+    def nearest(self, queries: Points, offsets: Array, sites: Array) -> tuple[Indices, Floats]: ...

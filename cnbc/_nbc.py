@@ -3,7 +3,6 @@
 from typing import Self
 
 from cnbc._base import NeighborhoodClusterer
-from eacc._core.constraints.given import check_constraints
 from eacc._core.estimator import warn_if_y_is_partial
 from eacc._core.types import DataLike, LabelsLike
 
@@ -22,9 +21,11 @@ class NBC(NeighborhoodClusterer):
     metric : {"euclidean", "cosine", "haversine", "precomputed"}, default="euclidean"
         ``"haversine"`` takes latitude and longitude in radians. ``"precomputed"`` takes a square
         matrix of distances, or a sparse neighbour graph in which only stored entries count.
-    index : {"auto", "packed", "rtree", "brute"}, default="auto"
+    index : {"auto", "packed", "rtree", "brute", "approximate"}, default="auto"
         How to find neighbours: our packed R-tree, the ``rtree`` package, or brute force.
         ``"auto"`` measures how well the packed tree prunes. All give the same result.
+        ``"approximate"`` is for many rows with many features: it may miss up to 3% of the
+        neighbours, the same ones every time. Sparse features have one exact search of their own.
     seed_order : {"density", "input"}, default="density"
         Which dense row starts the next cluster: the densest, so that the order of the rows does
         not matter, or the first, as published.
@@ -77,7 +78,7 @@ class NBC(NeighborhoodClusterer):
 
         Parameters
         ----------
-        X : array-like of shape (n_samples, n_features)
+        X : array-like or sparse matrix of shape (n_samples, n_features)
             The rows to cluster, or with ``metric="precomputed"`` their distances.
         y : ignored
             Pipelines pass scoring labels here.
@@ -87,9 +88,8 @@ class NBC(NeighborhoodClusterer):
         self
         """
         with self._all_or_nothing():
-            n_rows = self._read(X)
-            if y is not None:
-                warn_if_y_is_partial(y, check_constraints(n_rows))
+            self._read(X)
+            warn_if_y_is_partial(y, None)
             self._measure_density()
             self._cluster()
         return self

@@ -1,11 +1,9 @@
 from typing import final
 
-import numpy as np
-
 from eacc._core.types import Array, Floats
+from eacc._neighbors.points import Points
 
 TOLERANCE: float
-WEIGHTED: np.dtype[np.void]
 
 def require_room(n_bytes: float) -> None: ...
 
@@ -17,9 +15,17 @@ class Balls:
     def k(self) -> int: ...
     @property
     def n_members(self) -> int: ...
+    @property
+    def site_weights(self) -> Array: ...
     def blank(self, n_queries: int) -> Balls: ...
     def arrays(self) -> tuple[Array, Array]: ...
     def add_candidates(
-        self, queries: Floats, points: Floats, starts: Array, stops: Array, candidates: Array
+        self,
+        queries: Points,
+        first_query: int,
+        sites: Points,
+        starts: Array,
+        stops: Array,
+        candidates: Array,
     ) -> None: ...
     def add_rows(self, lengths: Floats, offsets: Array) -> None: ...

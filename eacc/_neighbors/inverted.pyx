@@ -1,8 +1,10 @@
 """Exact search among sparse points, through the points that have an entry in each column."""
 
+from functools import partial
+
 import numpy as np
 
-from eacc._core.parallel import map_blocks
+from eacc._core.parallel import map_blocks, progress_bar
 
 cimport cython
 from libc.stdint cimport int32_t, int64_t
@@ -35,18 +37,17 @@ cdef class InvertedSearch:
 
     def among_themselves(self, k, n_jobs, verbose=False):
         """The lists of each point's ``k`` nearest others."""
-        return self._fill(Lists(self.points.n, k, own=True), self.points, n_jobs)
+        return self._fill(Lists(self.points.n, k, own=True), self.points, n_jobs, verbose)
 
     def find(self, queries, k, n_jobs):
         """The lists of each query's ``k`` nearest points."""
-        return self._fill(Lists(len(queries), k), queries, n_jobs)
+        return self._fill(Lists(len(queries), k), queries, n_jobs, False)
 
-    def _fill(self, lists, queries, n_jobs):
+    def _fill(self, lists, queries, n_jobs, verbose):
         block_size = max(1, 2**26 // (self.entries.shape[0] + self.points.n))
-        map_blocks(
-            lambda start, stop: self._scan(lists, queries, start, stop),
-            len(queries), block_size, n_jobs,
-        )
+        with progress_bar("Neighbours", len(queries), verbose) as bar:
+            scan = partial(self._scan, lists, queries)
+            map_blocks(scan, len(queries), block_size, n_jobs, bar=bar)
         return lists
 
     def _scan(self, Lists lists, SparsePoints queries, Py_ssize_t start, Py_ssize_t stop):

@@ -1,10 +1,11 @@
-from eacc._core.types import Floats
 from eacc._neighbors.balls import Balls
+from eacc._neighbors.index import Index
+from eacc._neighbors.points import DensePoints
 from eacc._neighbors.tree import Tree
 
 GROUP_SIZE: int
 
-class PackedIndex:
-    block_size: int
+class PackedIndex(Index):
+    sites: Tree
     def __init__(self, tree: Tree) -> None: ...
-    def propose(self, queries: Floats, balls: Balls) -> None: ...
+    def propose(self, queries: DensePoints, start: int, stop: int, balls: Balls) -> None: ...

@@ -5,11 +5,13 @@ cdef class Points:
     cdef readonly Py_ssize_t n, d
     cdef readonly int exponent
     cdef readonly object values
+    cdef readonly double rounding  # of distances that skip the divisions of `DensePoints`
     cdef Py_ssize_t n_keys
 
     cdef void measure(
         self, Py_ssize_t point, Points others, const int32_t *which, Py_ssize_t n, double *lengths
     ) noexcept nogil
+    cdef bint surely_beyond(self, Py_ssize_t a, Py_ssize_t b, double length) noexcept nogil
     cdef uint64_t key(self, Py_ssize_t point, Py_ssize_t depth) noexcept nogil
 
 

@@ -6,7 +6,9 @@ from scipy import sparse
 from eacc._core.inputs.scaling import HEADROOM, unit_exponent
 from eacc._neighbors.metrics import unit_divisors
 
+from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t, uint64_t, uintptr_t
+from libc.string cimport memset
 
 from eacc._core.signals cimport poll
 from eacc._core.structures.sort cimport Entry, new_entries, sort_entries, sort_key
@@ -14,7 +16,7 @@ from eacc._neighbors.lengths cimport squared_distances
 
 cdef enum:
     AXES = 64  # coordinates that are read at a time
-    GROUP = 8  # sums that are in flight at a time
+    GROUP = 4  # sums that are in flight at a time
     SPLIT = -1
 
 
@@ -23,10 +25,11 @@ def as_points(X, Points like=None, bint unit=False):
 
     With ``unit``, dense rows are read as if they had been divided to length 1.
     """
+    divisors = unit_divisors(X) if unit else None
     if like is not None:
         exponent = like.exponent
         if isinstance(like, SparsePoints):
-            return SparsePoints(X, exponent)
+            return SparsePoints(DensePoints(X, 0, divisors).coordinates() if unit else X, exponent)
         X = X.toarray() if sparse.issparse(X) else X
     elif X.dtype == np.float32:
         exponent = 0  # their squares are safe in float64
@@ -34,7 +37,7 @@ def as_points(X, Points like=None, bint unit=False):
         exponent = min(HEADROOM + unit_exponent(max(X.max(), -X.min())), 1000)
     if sparse.issparse(X):
         return SparsePoints(X, exponent)
-    return DensePoints(X, exponent, unit_divisors(X) if unit else None)
+    return DensePoints(X, exponent, divisors)
 
 
 cdef class Points:
@@ -46,10 +49,9 @@ cdef class Points:
     def __len__(self):
         return self.n
 
-    @property
-    def rounding(self):
-        """The most that a search's own distances are off by, beside their relative rounding."""
-        return 0.0
+    def take(self, which):
+        """Some of the points."""
+        raise NotImplementedError
 
     def lengths_from(self, Points others, Py_ssize_t other):
         """The d² from one of the ``others`` to each point."""
@@ -97,6 +99,10 @@ cdef class Points:
     ) noexcept nogil:
         """Write the d² of lengths.pxd from a point to ``n`` others of the same kind."""
 
+    cdef bint surely_beyond(self, Py_ssize_t a, Py_ssize_t b, double length) noexcept nogil:
+        """Whether a test that is quicker than `measure` shows their d² to exceed the length."""
+        return False
+
     cdef uint64_t key(self, Py_ssize_t point, Py_ssize_t depth) noexcept nogil:
         """One of the ``n_keys`` integers that, in turn, sort the points lexicographically."""
 
@@ -110,19 +116,15 @@ cdef class DensePoints(Points):
         self.start = <const char *><uintptr_t>self.values.ctypes.data
         self.n, self.d = len(values if rows is None else rows), values.shape[1]
         self.n_keys, self.exponent, self.scale = self.d, exponent, 2.0**exponent
-        self.rows, self.divisors = rows, divisors
+        self.rows, self.divisors, self.rounding = rows, divisors, 1e-15 * self.scale * self.divided
         self.plain = not (self.single or self.divided or exponent or rows is not None)
-
-    @property
-    def rounding(self):
-        return 1e-15 * self.scale * self.divided
 
     def take(self, which):
         """Some of the points, which share their values with these."""
         rows = np.asarray(which if self.rows is None else self.rows.base[which], dtype=np.intp)
         divisors = self.divisors.base if self.divided else None
         cdef DensePoints some = DensePoints(self.values, 0, divisors, np.ascontiguousarray(rows))
-        some.exponent, some.scale = self.exponent, self.scale
+        some.exponent, some.scale, some.rounding = self.exponent, self.scale, self.rounding
         return some
 
     def coordinates(self, Py_ssize_t start=0, stop=None):
@@ -141,18 +143,17 @@ cdef class DensePoints(Points):
         self, Py_ssize_t point, Py_ssize_t axis, Py_ssize_t count, double scale, double *out
     ) noexcept nogil:
         """Write ``count`` coordinates, from ``axis`` on."""
-        cdef const float *floats = <const float *>self.stored(point) + axis
-        cdef const double *doubles = <const double *>self.stored(point) + axis
+        cdef const void *values = self.stored(point)
         cdef double first = 1, second = 1
         cdef bint single = self.single
         cdef Py_ssize_t i
         if self.divided:
             first, second = self.divisors[self.row(point), 0], self.divisors[self.row(point), 1]
             for i in range(count):
-                out[i] = (floats[i] if single else doubles[i]) / first / second * scale
+                out[i] = _value(values, single, axis + i) / first / second * scale
         else:
             for i in range(count):
-                out[i] = (floats[i] if single else doubles[i]) * scale
+                out[i] = _value(values, single, axis + i) * scale
 
     cdef void measure(
         self, Py_ssize_t point, Points others, const int32_t *which, Py_ssize_t n, double *lengths
@@ -165,26 +166,53 @@ cdef class DensePoints(Points):
             return
         cdef double own[AXES]
         cdef double theirs[GROUP][AXES]
-        cdef Py_ssize_t i, j, count, group, axis = 0
-        for i in range(n):
-            lengths[i] = 0
-        while axis < self.d:
-            count = min(<Py_ssize_t>AXES, self.d - axis)
-            self.read(point, axis, count, self.scale, own)
-            for group in range(0, n, 8):  # GROUP
-                for i in range(min(<Py_ssize_t>GROUP, n - group)):
+        cdef double sums[GROUP]
+        cdef Py_ssize_t i, j, size, count, axis, first = 0
+        while first < n:
+            size, axis = min(<Py_ssize_t>GROUP, n - first), 0
+            memset(sums, 0, sizeof(sums))
+            memset(theirs, 0, sizeof(theirs) if size < GROUP else 0)
+            while axis < self.d:
+                count = min(<Py_ssize_t>AXES, self.d - axis)
+                self.read(point, axis, count, self.scale, own)
+                for i in range(size):
                     (<DensePoints>others).read(
-                        which[group + i], axis, count, (<DensePoints>others).scale, theirs[i]
+                        which[first + i], axis, count, (<DensePoints>others).scale, theirs[i]
                     )
                 for j in range(count):
-                    for i in range(min(<Py_ssize_t>GROUP, n - group)):
-                        lengths[group + i] += (own[j] - theirs[i][j]) * (own[j] - theirs[i][j])
-            axis += count
+                    for i in range(GROUP):
+                        sums[i] += (own[j] - theirs[i][j]) * (own[j] - theirs[i][j])
+                axis += count
+            for i in range(size):
+                lengths[first + i] = sums[i]
+            first += size
+
+    cdef bint surely_beyond(self, Py_ssize_t a, Py_ssize_t b, double length) noexcept nogil:
+        cdef const void *ours = self.stored(a)
+        cdef const void *theirs = self.stored(b)
+        cdef double our_factor = self.factor(a), their_factor = self.factor(b), total = 0
+        cdef double limit = (sqrt(length) * (1 + 1e-9) + 2 * self.rounding) ** 2
+        cdef double gaps[GROUP]
+        cdef Py_ssize_t i, group
+        for group in range(self.d // GROUP):
+            for i in range(GROUP):
+                gaps[i] = (
+                    _value(ours, self.single, GROUP * group + i) * our_factor
+                    - _value(theirs, self.single, GROUP * group + i) * their_factor
+                ) ** 2
+            total += gaps[0] + gaps[1] + gaps[2] + gaps[3]
+            if total > limit:
+                return True
+        return False
 
     cdef uint64_t key(self, Py_ssize_t point, Py_ssize_t depth) noexcept nogil:
         cdef double value
         self.read(point, depth, 1, 1, &value)
         return sort_key(value)
+
+
+cdef inline double _value(const void *values, bint single, Py_ssize_t axis) noexcept nogil:
+    return (<const float *>values)[axis] if single else (<const double *>values)[axis]
 
 
 cdef class SparsePoints(Points):

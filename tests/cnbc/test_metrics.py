@@ -1,6 +1,7 @@
 """The metrics, and what must not change a clustering."""
 
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -131,3 +132,22 @@ def test_a_graph_with_too_few_neighbours_warns():
 def test_bad_input_names_its_cause(metric, X, message):
     with pytest.raises(ValueError, match=message):
         NBC(1, metric=metric).fit(X)
+
+
+def test_swapped_latitude_and_longitude_are_suggested():
+    with pytest.raises(ValueError, match="longitude comes first"):
+        NBC(1, metric="haversine").fit(np.radians([[139.7, 35.7], [2.35, 48.9]]))
+
+
+@pytest.mark.parametrize("estimator", [NBC, CNBC])
+def test_rounded_values_warn_and_the_advice_works(estimator):
+    X = make_blobs(3_000, centers=[[0, 0], [15, 0], [0, 15]], cluster_std=1.5, random_state=0)[0]
+    with pytest.warns(UserWarning, match="repeated more than") as caught:
+        assert estimator().fit(X.round()).n_clusters_ > 50
+    advised = int(re.search(r"raise n_neighbors to (\d+)", str(caught[0].message))[1])
+    assert estimator(advised).fit(X.round()).n_clusters_ <= 6
+
+
+def test_unknown_labels_in_y_point_to_cnbc():
+    with pytest.warns(UserWarning, match="CNBC"):
+        NBC().fit(BLOBS, KNOWN)

@@ -114,7 +114,8 @@ KERNEL ALWAYS_INLINE void ISA(multiply)(const Tile *tile, const int8_t *line, pt
         ISA(sums) first;
         memcpy(&first, line, sizeof first);
         EACH_ROW(START)
-        for (line += LINE; axis < stop; axis += 4, line += LINE) { EACH_ROW(STEP) }
+        for (line += LINE; axis < stop;)
+            for (int i = 0; i < 4; i++, axis += 4, line += LINE) { EACH_ROW(STEP) }
         EACH_ROW(FINISH)
     }
 }
