@@ -57,7 +57,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
         older = state["_format"] < FORMAT
         self.__dict__.update(self._migrate(dict(state)) if older else state, _cache={})
         del self._format
-        if requests := vars(self).pop("_fit_request", None):
+        if requests := self.__dict__.pop("_fit_request", None):
             with config_context(enable_metadata_routing=True):
                 self.set_fit_request(**requests)
 
@@ -106,7 +106,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
     def _settings(self) -> dict[str, Any]:
         return {name: _plain(getattr(self, name)) for name in self._needs_fit}
 
-    def _check_features(self, X: DataLike, *, reset: bool, **options: bool) -> Features:
+    def _check_features(self, X: DataLike, *, reset: bool, **options: Any) -> Features:
         """Call `read_features`, and record or check the columns. A fit gets a private copy."""
         name = type(self).__name__
         features = read_features(X, name, copy=reset, min_rows=2 if reset else 1, **options)
@@ -115,7 +115,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
             _warn_if_distances(features)
         return features
 
-    def _check_table(self, X: DataLike, *, reset: bool, **options: bool) -> Features:
+    def _check_table(self, X: DataLike, *, reset: bool, **options: Any) -> Features:
         """`_check_features` that also takes mixed data frames, and records them in ``_columns``."""
         names_first = not reset and hasattr(X, "columns")  # they explain more than wrong values
         if names_first:

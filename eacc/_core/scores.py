@@ -8,7 +8,6 @@ from scipy import sparse
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from eacc._core.constraints.given import check_constraints
-from eacc._core.inputs.classes import read_classes
 from eacc._core.inputs.labels import drop_unknown, factorize, is_missing, read_clusters
 from eacc._core.inputs.order import row_index, warn_if_reordered
 from eacc._core.structures.equal_rows import number_distinct
@@ -154,7 +153,7 @@ def violations(
     [0, 2]
     """
     clusters = read_clusters(labels, "labels")
-    constraints = check_constraints(len(clusters), must_link, cannot_link, partial_labels)
+    constraints = check_constraints(len(clusters), must_link, cannot_link, partial_labels, sources)
     warn_if_reordered(row_index(labels), "labels", partial_labels=partial_labels, sources=sources)
 
     def together(pairs: Indices) -> Mask:
@@ -168,7 +167,7 @@ def violations(
         constraints.cannot_link[together(constraints.cannot_link)],
         rows[~_in_matched_cluster(classes[rows], clusters[rows])],
     )
-    broken.sources = _repeated(clusters, read_classes(sources, len(clusters), "sources")[0])
+    broken.sources = _repeated(clusters, constraints.sources)
     return broken
 
 

@@ -11,7 +11,6 @@ from matplotlib.patheffects import withStroke
 from matplotlib.transforms import Bbox
 
 from eacc._core.constraints.given import Constraints, check_constraints
-from eacc._core.inputs.classes import read_classes
 from eacc._core.inputs.order import row_index, warn_if_reordered
 from eacc._core.scores import violations
 from eacc._core.types import DataLike, Floats, Indices, LabelsLike, Mask, PairsLike
@@ -85,8 +84,7 @@ def clusters(
     features = read_rows(X)
     n_rows = features.shape[0]
     numbers, names = named_clusters(labels, n_rows)
-    given = check_constraints(n_rows, must_link, cannot_link, partial_labels)
-    source_of_row = read_classes(sources, n_rows, "sources")[0]
+    given = check_constraints(n_rows, must_link, cannot_link, partial_labels, sources)
     warn_if_reordered(
         row_index(X), "X", labels=labels, partial_labels=partial_labels, sources=sources
     )
@@ -110,7 +108,7 @@ def clusters(
     if len(names) > _MOST_NAMED:
         _write_captions(ax, points, numbers, names)
     entries = _name_clusters(numbers, names, given)
-    entries += _draw_constraints(ax, points, numbers, given, source_of_row)
+    entries += _draw_constraints(ax, points, numbers, given)
     # The texts are set afterwards, since a legend drops those that start with an underscore.
     legend = ax.legend([key for key, _ in entries], [" "] * len(entries), fontsize="small", **place)
     for text, (_, name) in zip(legend.get_texts(), entries, strict=True):
@@ -154,15 +152,13 @@ def _write_captions(ax: Axes, points: Floats, numbers: Indices, names: list[Hash
             ax.text(x, y, text, size=_CAPTION_SIZE, color=INK, in_layout=False, **style)
 
 
-def _draw_constraints(
-    ax: Axes, points: Floats, numbers: Indices, given: Constraints, sources: Indices
-) -> _Legend:
+def _draw_constraints(ax: Axes, points: Floats, numbers: Indices, given: Constraints) -> _Legend:
     broken = violations(
         numbers,
         must_link=given.must_link,
         cannot_link=given.cannot_link,
         partial_labels=given.classes,
-        sources=sources,
+        sources=given.sources,
     )
     entries = []
     for kind, everything, wrong, shape in (

@@ -7,9 +7,9 @@ from scipy import sparse
 from scipy.cluster.hierarchy import leaves_list
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 from scipy.spatial.distance import squareform
-from sklearn.utils import check_array
+from sklearn.utils.validation import check_non_negative
 
-from eacc._core.arrays import masked_as_nan
+from eacc._core.inputs.features import read_features
 from eacc._core.memory import require_memory
 from eacc._core.types import DataLike, Floats, Indices, LabelsLike
 from eacc._hierarchy import linkage
@@ -77,21 +77,13 @@ def coassociation(
 
 
 def _check_matrix(coassociation: DataLike) -> Floats | sparse.csr_array:
-    matrix = check_array(
-        masked_as_nan(coassociation),
-        accept_sparse="csr",
-        dtype=np.float64,
-        ensure_non_negative=True,
-        ensure_min_samples=2,
-        input_name="coassociation",
-    )
+    name = "coassociation"
+    matrix = read_features(coassociation, "eacc.plot", name=name, min_rows=2, accept_sparse=True)
+    check_non_negative(matrix, name)
     if matrix.shape[0] != matrix.shape[1]:
         raise ValueError(f"coassociation must be a square matrix; got shape {matrix.shape}.")
-    if not sparse.issparse(matrix):
-        return matrix
-    matrix = sparse.csr_array(matrix)
-    matrix.check_format()
-    return matrix.toarray() if matrix.shape[0] <= _MOST_DENSE else matrix
+    small = sparse.issparse(matrix) and matrix.shape[0] <= _MOST_DENSE
+    return matrix.toarray() if small else matrix
 
 
 def _similar_together(matrix: Floats | sparse.csr_array) -> Indices:

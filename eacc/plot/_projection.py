@@ -7,7 +7,7 @@ from sklearn.utils.extmath import randomized_svd
 from eacc._core.inputs.rows import Rows
 from eacc._core.inputs.scaling import to_unit_box
 from eacc._core.inputs.tables import layout, read_table
-from eacc._core.types import DataLike, Features, Floats
+from eacc._core.types import Array, DataLike, Features, Floats
 from eacc._neighbors import neighbor_graph
 from eacc.plot._forces import spread
 
@@ -63,7 +63,7 @@ def _principal_components(features: Features) -> tuple[Floats, float]:
 def _by_neighbors(points: Features, start: Floats) -> Floats:
     neighbors = neighbor_graph(points, _N_NEIGHBORS, exact=False).indices
     # Ranks keep an outlier from squeezing the rest into one spot.
-    places = start.argsort(axis=0).argsort(axis=0) * (_START_WIDTH / len(start))
+    places: Array = start.argsort(axis=0).argsort(axis=0) * (_START_WIDTH / len(start))
     n_rounds = int(np.clip(4_000_000 // len(start), 50, 400))
     spread(neighbors, places, n_rounds)
     return places

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Set, Sized
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -51,7 +52,7 @@ def _from_list(pairs: PairsLike, n_samples: int, name: str) -> Indices:
     valid = f"pairs of row positions, whole numbers from 0 to {n_samples - 1}"
     if isinstance(pairs, Mapping) and not isinstance(pairs, Set) and pairs:
         raise TypeError(f"{name} must hold {valid}; give weights as a sparse matrix, not a dict.")
-    count = len(pairs) if isinstance(pairs, Sized) and getattr(pairs, "ndim", 1) else 0
+    count = len(pairs) if isinstance(pairs, Sized) and np.iterable(pairs) else 0
     require_memory(100 * count, f"Reading {count:,} pairs of {name}", _FEWER_PAIRS)
     table = _as_table(pairs)
     if table.size == 0:
@@ -78,7 +79,7 @@ def _as_table(pairs: PairsLike) -> Array:
         return np.empty(0)
     if isinstance(pairs, str | bytes) or not np.iterable(pairs):
         return np.asarray(pairs)
-    if hasattr(pairs, "columns") and pairs.shape[1] == 1:  # each cell may hold a pair
+    if len(getattr(pairs, "columns", ())) == 1:  # each cell may hold a pair
         pairs = _safe_indexing(pairs, 0, axis=1)
     if len(getattr(pairs, "shape", ())) < 2 or isinstance(pairs, np.ma.MaskedArray):
         return np.array([_as_sequence(pair) for pair in as_list(pairs)], dtype=object)
@@ -118,7 +119,7 @@ def _advice_on_shape(table: Array) -> str:
     return ""
 
 
-def _advice_on_values(pair: tuple[object, ...]) -> str:
+def _advice_on_values(pair: tuple[Any, ...]) -> str:
     if any(isinstance(value, str | bytes) for value in pair):
         return (
             " These are strings of text: convert positions with int(), look identifiers up with "

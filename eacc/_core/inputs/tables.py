@@ -12,6 +12,7 @@ from typing import Any, TypedDict
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from narwhals import Series
 
 from eacc._core.inputs.features import read_features
 from eacc._core.inputs.labels import factorize, is_missing
@@ -42,8 +43,8 @@ def read_table(
             raise TypeError(f"{user} was fitted on a data frame with categories, and needs one.")
     elif (columns and columns["categories"]) or not _is_uniform(frame):
         columns = columns or _find_columns(frame)
-        matrix = _encode(frame, columns)
-        return read_features(matrix, user, **options | {"allow_nan": True, "copy": False}), columns
+        options.update(allow_nan=True, copy=False)
+        return read_features(_encode(frame, columns), user, **options), columns
     else:
         options["allow_nan"] = True
     features = read_features(X, user, **options)
@@ -71,7 +72,7 @@ def _find_columns(frame: nw.DataFrame) -> Columns:
     return Columns(count=frame.shape[1], categories=categories)
 
 
-def _find_categories(column: nw.Series) -> list[Hashable] | None:
+def _find_categories(column: Series) -> list[Hashable] | None:
     """The categories in sorted order, or None for a column of numbers."""
     if column.dtype.is_numeric() or column.dtype.is_temporal():
         return None
@@ -135,9 +136,9 @@ def _encode(frame: nw.DataFrame, columns: Columns) -> Floats:
     return matrix
 
 
-def _numbers(column: nw.Series) -> Array:
+def _numbers(column: Series) -> Array:
     """The column as floats, with times in seconds."""
-    values = column.to_numpy()
+    values: Any = column.to_numpy()
     if values.dtype.kind in "mM":
         return (values - np.zeros((), values.dtype)) / np.timedelta64(1, "s")
     if values.dtype.kind in "biuf":
@@ -156,7 +157,7 @@ def _parse(values: list[Any], name: str) -> Floats:
         ) from error
 
 
-def _distinct(column: nw.Series) -> tuple[Indices, list[Any]]:
+def _distinct(column: Series) -> tuple[Indices, list[Any]]:
     """`factorize`, with plain values: None for a gap, numbers, and text without spare spaces."""
 
     def plain(value: Any) -> Any:
