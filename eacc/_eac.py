@@ -1,28 +1,32 @@
 """The evidence accumulation estimator."""
 
+from dataclasses import fields
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.sparse import csr_array
+from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from eacc._bounds import SIZE_PARAMETERS, Sizes
+from eacc._consensus import Fitted, Request
 from eacc._core.constraints.given import check_constraints
-from eacc._core.estimator import Clusterer, warn_if_too_many_classes, warn_if_y_is_partial
-from eacc._core.inputs.rows import Rows
-from eacc._core.memory import require_memory
-from eacc._core.notices import warn
+from eacc._core.estimator import Clusterer, warn_if_y_is_partial
+from eacc._core.inputs.features import read_sample_weight
+from eacc._core.parallel import progress_bar
 from eacc._core.sklearn_compat import HasMethods, Interval, StrOptions
-from eacc._core.types import DataLike, Floats, Indices, LabelsLike, PairsLike, Seed
-from eacc._ensemble import Ensemble, clusterer_ensemble, kmeans_ensemble, table_ensemble
-from eacc._evidence import Evidence, accumulate
-from eacc._hierarchy import Consensus, Rules, consensus, make_rules
-from eacc._hierarchy.consensus import COMPLETE_LINK_ADVICE
-from eacc._hierarchy.cutting import check_n_clusters, labels_after
-from eacc._hierarchy.dense.stages import require_condensed
+from eacc._core.types import Array, DataLike, Indices, LabelsLike, PairsLike, Seed
+from eacc._ensemble import Ensemble, Recipe, table_ensemble
+from eacc._ensemble.graph.landmarks import Landmarks
+from eacc._ensemble.recipe import uneven
+from eacc._evidence import accumulate
+from eacc._hierarchy import make_rules
 from eacc._hierarchy.rules import METHOD, PENALTY
-from eacc._neighbors.nearest import NearestRows
+from eacc._neighbors import METRICS, NearestRows, embed
+
+_FRACTION = [Interval(Real, 0, 1, closed="right"), None]
 
 
 class EAC(Clusterer):
@@ -33,9 +37,9 @@ class EAC(Clusterer):
 
     Parameters
     ----------
-    n_clusters : int or None, default=2
+    n_clusters : int, "auto" or None, default=2
         The number of clusters, or None with a ``distance_threshold``. Hard constraints outrank
-        it, with a warning.
+        it, with a warning. ``"auto"`` chooses it from the data and the constraints.
     distance_threshold : float, optional
         Make all the merges below this distance instead. Rows that never share a cluster are at 1.
     linkage : {"average", "single", "complete"}, default="average"
@@ -44,22 +48,34 @@ class EAC(Clusterer):
     penalty : float, default=1.0
         For average link: how much a must-link shortens a distance and a cannot-link lengthens
         it. 0 ignores the constraints, and ``np.inf`` makes them hard.
-    ensemble : "kmeans", "labels", clusterer or list of clusterers, default="kmeans"
-        Where the partitions come from. Clusterers are cloned in turn, each with a fresh
-        ``random_state``. With ``"labels"``, ``X`` is your own table of shape
-        (n_samples, n_partitions), in which a negative or missing label is together with nothing.
+    ensemble : "kmeans", "graph", "labels", clusterer or list of clusterers, default="kmeans"
+        Where the partitions come from. ``"graph"`` grows them along the neighbour graph, in
+        near-linear time for any number of features, and takes sparse ``X``. Clusterers are cloned
+        in turn, each with a fresh ``random_state``. With ``"labels"``, ``X`` is your own table of
+        shape (n_samples, n_partitions).
+    metric : {"euclidean", "cosine", "haversine"}, default="euclidean"
+        For ``"kmeans"``, ``"graph"`` and `predict`. Clusterers get ``X`` as it is. Haversine takes
+        latitude and longitude, in radians.
     n_partitions : int, default=200
         The size of the ensemble.
     k_range : (int, int), optional
-        The least and most clusters in a partition. For k-means the default is the paper's rule,
-        which gives clusters of 12 to 25 rows; other clusterers keep their own ``n_clusters``.
+        The least and most clusters in a partition. The default is the paper's rule, which gives
+        clusters of 12 to 25 rows; clusterers of your own keep their ``n_clusters``.
+    max_samples, max_features : float, optional
+        The share of the rows, and of the columns, that each partition sees. Rows left out abstain.
+    missing_votes : {"apart", "abstain"}, default="apart"
+        What a negative or missing label says: that the row is together with nothing, or nothing at
+        all. A partition that labels no row never counts.
+    min_cluster_size, max_cluster_size : float, optional
+        Hard bounds on the rows, or the weight, in each cluster. The rows that lose least move to
+        meet them, so ``labels_`` need not be a cut of the dendrogram.
     n_jobs : int, optional
-        Counted as in joblib. The library's own kernels run on threads, and an ensemble of
-        clusterers on joblib's backend, which by default is processes. It never changes the result.
+        Counted as in joblib, and never changes the result. The library's kernels run on threads.
+        Clusterers, and partitions of samples, run on joblib's backend: by default, processes.
     random_state : int or RandomState, optional
         Seeds the ensemble.
     verbose : bool, default=False
-        Show a progress bar.
+        Show a progress bar for each long phase.
 
     Attributes
     ----------
@@ -74,7 +90,7 @@ class EAC(Clusterer):
     linkage_matrix_ : ndarray of shape (n_samples - 1, 4)
         The whole dendrogram, in SciPy's form.
     partitions_ : ndarray of shape (n_samples, n_partitions)
-        The ensemble.
+        The ensemble, with -1 for no label. It is stored packed, and unpacked on first use.
 
     Examples
     --------
@@ -87,29 +103,54 @@ class EAC(Clusterer):
     """
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "n_clusters": [Interval(Integral, 1, None, closed="left"), None],
+        "n_clusters": [Interval(Integral, 1, None, closed="left"), StrOptions({"auto"}), None],
         "distance_threshold": [Interval(Real, 0, np.inf, closed="both"), None],
         "linkage": [METHOD],
         "penalty": [PENALTY],
-        "ensemble": [StrOptions({"kmeans", "labels"}), HasMethods("fit_predict"), list, tuple],
+        "ensemble": [
+            StrOptions({"kmeans", "graph", "labels"}),
+            HasMethods("fit_predict"),
+            list,
+            tuple,
+        ],
+        "metric": [StrOptions(set(METRICS))],
         "n_partitions": [Interval(Integral, 1, None, closed="left")],
         "k_range": ["array-like", None],
+        "max_samples": _FRACTION,
+        "max_features": _FRACTION,
+        "missing_votes": [StrOptions({"apart", "abstain"})],
+        **SIZE_PARAMETERS,
         "n_jobs": [Integral, None],
         "random_state": ["random_state"],
         "verbose": ["verbose"],
     }
-    _needs_fit = ("ensemble", "n_partitions", "k_range", "random_state")
+    _needs_fit = (
+        "ensemble",
+        "metric",
+        "n_partitions",
+        "k_range",
+        "max_samples",
+        "max_features",
+        "missing_votes",
+        "random_state",
+    )
 
     def __init__(
         self,
-        n_clusters: int | None = 2,
+        n_clusters: int | str | None = 2,
         *,
         distance_threshold: float | None = None,
         linkage: str = "average",
         penalty: float = 1.0,
         ensemble: Any = "kmeans",
+        metric: str = "euclidean",
         n_partitions: int = 200,
         k_range: tuple[int, int] | None = None,
+        max_samples: float | None = None,
+        max_features: float | None = None,
+        missing_votes: str = "apart",
+        min_cluster_size: float | None = None,
+        max_cluster_size: float | None = None,
         n_jobs: int | None = None,
         random_state: Seed = None,
         verbose: bool = False,
@@ -119,8 +160,14 @@ class EAC(Clusterer):
         self.linkage = linkage
         self.penalty = penalty
         self.ensemble = ensemble
+        self.metric = metric
         self.n_partitions = n_partitions
         self.k_range = k_range
+        self.max_samples = max_samples
+        self.max_features = max_features
+        self.missing_votes = missing_votes
+        self.min_cluster_size = min_cluster_size
+        self.max_cluster_size = max_cluster_size
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
@@ -133,6 +180,8 @@ class EAC(Clusterer):
         must_link: PairsLike = None,
         cannot_link: PairsLike = None,
         partial_labels: LabelsLike = None,
+        sources: LabelsLike = None,
+        sample_weight: DataLike = None,
     ) -> Self:
         """Build the ensemble and extract its consensus.
 
@@ -146,24 +195,38 @@ class EAC(Clusterer):
             Rows that belong together, and rows that must stay apart.
         partial_labels : array-like of shape (n_samples,), optional
             Known classes, with -1 or None for the rest.
+        sources : array-like of shape (n_samples,), optional
+            Where each row comes from. Two rows of one source never share a cluster.
+        sample_weight : array-like of shape (n_samples,), optional
+            Weighs the partitions, the averages and the size bounds. A row of weight 0 gets a label,
+            and has no say.
 
         Returns
         -------
         self
         """
         with self._all_or_nothing():
-            self._start_fit()
+            self._start_fit(
+                X, partial_labels=partial_labels, sources=sources, sample_weight=sample_weight
+            )
+            recipe = Recipe(*(getattr(self, field.name) for field in fields(Recipe)))
             if self.ensemble == "labels":
-                self._X, ensemble = None, table_ensemble(X)
-                validate_data(self, X, skip_check_array=True)
-                rules = self._rules(len(ensemble.order), must_link, cannot_link, partial_labels)
+                ensemble, landmarks = table_ensemble(X), Landmarks(None, None)
+                self._X, n_rows = None, len(ensemble.order)
             else:
-                self._X = self._check_features(X, reset=True)
-                rules = self._rules(len(self._X), must_link, cannot_link, partial_labels)
-                ensemble = self._partition(self._X, rules)
-            warn_if_y_is_partial(y, rules.given)
-            self.partitions_, self._order = ensemble.labels.T, ensemble.order
-            self._cluster(rules)
+                features, self._X = recipe.read(X)
+                n_rows = features.shape[0]
+            validate_data(self, X, skip_check_array=True)
+            self._weights = read_sample_weight(sample_weight, n_rows)
+            request = self._request(n_rows, must_link, cannot_link, partial_labels, sources)
+            warn_if_y_is_partial(y, request.rules.given)
+            if self.ensemble != "labels":
+                request.require_memory(recipe, self._X)
+                ensemble, landmarks = recipe.partition(features, self._X, self._weights)
+                del features
+            self._partitions, self._order = ensemble.packed, ensemble.order
+            self._landmarks = tuple(landmarks)
+            self._cluster(request)
         return self
 
     def recluster(
@@ -172,16 +235,17 @@ class EAC(Clusterer):
         must_link: PairsLike = None,
         cannot_link: PairsLike = None,
         partial_labels: LabelsLike = None,
+        sources: LabelsLike = None,
     ) -> Self:
         """Cluster the fitted rows again under new constraints, which replace the old ones.
 
         It reuses the ensemble, and gives what a fresh `fit` with the same integer
         ``random_state`` would. It honours ``set_params`` on ``n_clusters``,
-        ``distance_threshold``, ``linkage`` and ``penalty``.
+        ``distance_threshold``, ``linkage``, ``penalty`` and the size bounds.
 
         Parameters
         ----------
-        must_link, cannot_link, partial_labels : optional
+        must_link, cannot_link, partial_labels, sources : optional
             As in `fit`.
 
         Returns
@@ -189,8 +253,9 @@ class EAC(Clusterer):
         self
         """
         with self._all_or_nothing():
-            self._start_recluster()
-            self._cluster(self._rules(len(self.labels_), must_link, cannot_link, partial_labels))
+            self._start_recluster(partial_labels=partial_labels, sources=sources)
+            n_rows = len(self.labels_)
+            self._cluster(self._request(n_rows, must_link, cannot_link, partial_labels, sources))
         return self
 
     def _has_features(self) -> bool:
@@ -210,11 +275,34 @@ class EAC(Clusterer):
         ndarray of shape (n_new,)
         """
         check_is_fitted(self)
-        assert self._X is not None
-        X = self._check_features(X, reset=False)
+        X = self._check_features(
+            X,
+            reset=False,
+            accept_sparse=self._fitted_with["ensemble"] == "graph",
+            keep_float32=True,
+        )
         if "nearest" not in self._cache:
             self._cache["nearest"] = NearestRows(self._X)
-        return self.labels_[self._cache["nearest"].find(X, self.n_jobs)]
+        points = embed(X, self._fitted_with["metric"])
+        return self.labels_[self._cache["nearest"].find(points, self.n_jobs)]
+
+    def exemplars(self, n: int = 1) -> list[Indices]:
+        """Find typical rows of each cluster: those nearest its mean.
+
+        Without features in memory, they are the rows of highest ``confidence_``.
+
+        Parameters
+        ----------
+        n : int, default=1
+            The most rows for one cluster. No two are identical.
+
+        Returns
+        -------
+        list of ndarray
+            For each cluster, the positions of its exemplars, best first.
+        """
+        check_is_fitted(self)
+        return self._fitted().exemplars(self.labels_, self.confidence_, n)
 
     def coassociation(self) -> csr_array:
         """Build the share of partitions that put each two rows together.
@@ -225,86 +313,50 @@ class EAC(Clusterer):
             Symmetric, with a unit diagonal.
         """
         check_is_fitted(self)
-        return self._evidence().to_csr()
+        return self._fitted().evidence.to_csr()
 
-    def _rules(
-        self, n_rows: int, must_link: PairsLike, cannot_link: PairsLike, partial_labels: LabelsLike
-    ) -> Rules:
-        if (self.n_clusters is None) == (self.distance_threshold is None):
-            raise ValueError(
-                "Give exactly one of n_clusters and distance_threshold, and set the other to None."
-            )
-        constraints = check_constraints(n_rows, must_link, cannot_link, partial_labels)
-        if self.n_clusters is not None:
-            check_n_clusters(self.n_clusters, n_rows)
-        return make_rules(self.linkage, self.penalty, constraints)
+    @property
+    def partitions_(self) -> Array:
+        check_is_fitted(self)
+        if "partitions" not in self._cache:
+            self._cache["partitions"] = Ensemble(self._partitions, self._order).labels.T
+        return self._cache["partitions"]
 
-    def _partition(self, X: Floats, rules: Rules) -> Ensemble:
-        options: dict[str, Any] = {
-            "n_jobs": self.n_jobs,
-            "random_state": self.random_state,
-            "verbose": self.verbose,
-        }
-        if self.ensemble != "kmeans":
-            return clusterer_ensemble(X, self.ensemble, self.n_partitions, self.k_range, **options)
-        if self.k_range is None:
-            _require_memory_for_fit(X, self.n_partitions, rules)
-        return kmeans_ensemble(X, self.n_partitions, self.k_range, **options)
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = self.ensemble == "graph"
+        return tags
 
-    def _evidence(self) -> Evidence:
-        if "evidence" not in self._cache:
-            labels = np.ascontiguousarray(self.partitions_.T)
-            self._cache["evidence"] = accumulate(labels, self._order, self.n_jobs)
-        return self._cache["evidence"]
+    def _migrate(self, state: dict[str, Any]) -> dict[str, Any]:
+        state = super()._migrate(state)
+        if "partitions_" in state:
+            ensemble = Ensemble.of(state.pop("partitions_").T, state["_order"])
+            state |= {"_partitions": ensemble.packed, "_weights": None, "_landmarks": (None, None)}
+        return state
 
-    def _cluster(self, rules: Rules) -> None:
-        evidence = self._evidence()
-        tree = consensus(evidence, rules, self.penalty, self._X)
-        self.linkage_matrix_ = tree.linkage_matrix
-        self.n_clusters_ = self._count_clusters(tree, rules)
-        n_merges = rules.given.n_samples - self.n_clusters_
-        self.labels_ = labels_after(tree.linkage_matrix, n_merges)
-        self.confidence_ = evidence.confidence(self.labels_)
-        self.cluster_classes_ = rules.given.cluster_classes(self.labels_)
+    def _request(self, n_rows: int, *constraints: PairsLike | LabelsLike) -> Request:
+        return Request(
+            self.n_clusters,
+            self.distance_threshold,
+            make_rules(self.linkage, self.penalty, check_constraints(n_rows, *constraints)),
+            self.penalty,
+            Sizes.of(self.min_cluster_size, self.max_cluster_size, self._weights, n_rows),
+        )
 
-    def _count_clusters(self, tree: Consensus, rules: Rules) -> int:
-        """Where to cut: as asked, unless that would break a hard constraint."""
-        asked = self.n_clusters or 1
-        if self.distance_threshold is not None:
-            asked += int((tree.linkage_matrix[:, 2] >= self.distance_threshold).sum())
-        count = int(min(max(asked, tree.fewest), tree.most))
-        if self.n_clusters is not None:
-            warn_if_too_many_classes(rules.given, self.n_clusters)
-            if count < asked:
-                warn(
-                    f"n_clusters={asked} is impossible: the must-links leave only {count} groups. "
-                    f"Returning {count} clusters."
-                )
-            elif count > asked:
-                warn(
-                    f"A clustering with n_clusters={asked} that breaks no constraint was not "
-                    f"found: each merge of the last {count} clusters would break one. "
-                    f"Returning {count} clusters."
-                )
-        if self._X is None and 1 < count < tree.before_ties and tree.after_ties < tree.before_ties:
-            warn(
-                f"The ensemble gives no evidence for merging its last {tree.before_ties} clusters, "
-                "and there are no features to decide, so the smallest were merged first."
-            )
-        return count
+    def _fitted(self) -> Fitted:
+        if "fitted" not in self._cache:
+            ensemble = Ensemble(self._partitions, self._order)
+            abstain = self._fitted_with["missing_votes"] == "abstain"
+            evidence = accumulate(ensemble, self.n_jobs, abstain=abstain, verbose=self.verbose)
+            landmarks = Landmarks(*self._landmarks)
+            self._cache["fitted"] = Fitted(ensemble, evidence, self._X, landmarks, self._weights)
+        return self._cache["fitted"]
 
-
-def _require_memory_for_fit(X: Floats, n_partitions: int, rules: Rules) -> None:
-    """Refuse now what would fail only after the default ensemble, which takes longest.
-
-    That ensemble tells most distinct rows apart. The sizes are those of 2-D data, whose
-    co-association is among the smallest.
-    """
-    n_distinct = len(Rows.of(X))
-    if rules.groups and rules.method == "complete":
-        require_condensed(min(n_distinct, len(rules.groups.classes)), COMPLETE_LINK_ADVICE)
-    require_memory(
-        4 * n_partitions * len(X) + (3 * n_partitions + 300) * n_distinct,
-        f"EAC with {n_partitions:,} partitions of {len(X):,} rows",
-        "Use fewer partitions, or fit a sample of the rows and predict the rest.",
-    )
+    def _cluster(self, request: Request) -> None:
+        fitted = self._fitted()
+        with progress_bar("Linkage", 1, self.verbose) as bar:
+            self.linkage_matrix_, self.labels_ = fitted.cluster(request)
+            bar.update()
+        self.n_clusters_ = int(self.labels_.max()) + 1
+        self.confidence_ = fitted.evidence.confidence(self.labels_, uneven(self._weights))
+        self.cluster_classes_ = request.rules.given.cluster_classes(self.labels_)

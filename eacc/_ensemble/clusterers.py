@@ -1,51 +1,29 @@
 """An ensemble from scikit-learn clusterers."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.base import OutlierMixin, clone
+from sklearn.utils.validation import has_fit_parameter
 
-from eacc._core.parallel import progress_bar
-from eacc._core.types import Array, Floats, Seed
-from eacc._ensemble.draws import check_k_range, draw_partitions
-from eacc._ensemble.ensemble import Ensemble, empty_labels
-from eacc._ensemble.jobs import run_on_workers
-from eacc._ensemble.overlap import order_by_overlap
+from eacc._core.types import Array, Floats
+from eacc._ensemble.members import Member
 from eacc._ensemble.table import read_partition
 
 
-def clusterer_ensemble(
-    X: Floats,
-    clusterers: Any,
-    n_partitions: int,
-    k_range: Any,
-    *,
-    n_jobs: int | None,
-    random_state: Seed,
-    verbose: bool,
-) -> Ensemble:
-    """Fit clones of one clusterer, or of each of a list in turn.
+def clusterer_members(clusterers: Any, k_range: Any) -> list[Member]:
+    """Members that fit clones of one clusterer, or of each of a list.
 
     Each clone gets a fresh ``random_state``, and a fresh ``n_clusters`` if ``k_range`` is given.
     """
     clusterers = _check_clusterers(clusterers)
-    bounds = (1, 1) if k_range is None else check_k_range(k_range, len(X))
-    if k_range is not None and not any(map(_size_parameters, clusterers)):
+    if k_range is not None and not any(map(size_parameters, clusterers)):
         raise ValueError(
             "k_range sets n_clusters, but no clusterer in ensemble has that parameter. "
             "Leave k_range at None."
         )
-    labels = empty_labels(n_partitions, len(X), scratch=X.nbytes)
-    seeds, ks = draw_partitions(n_partitions, bounds, random_state)
-    tasks = [
-        (clusterers[p % len(clusterers)], int(seeds[p]), None if k_range is None else int(ks[p]))
-        for p in range(n_partitions)
-    ]
-    with progress_bar("Partitions", n_partitions, verbose) as bar:
-        for p, partition in enumerate(run_on_workers(_fit_clone, X, tasks, n_jobs)):
-            labels[p] = partition
-            bar.update()
-    return Ensemble(labels, order_by_overlap(labels))
+    return [partial(_fit_clone, each, resize=k_range is not None) for each in clusterers]
 
 
 def _check_clusterers(clusterers: Any) -> list[Any]:
@@ -60,8 +38,8 @@ def _check_clusterers(clusterers: Any) -> list[Any]:
             hasattr(clusterer, "fit_predict") and hasattr(clusterer, "get_params")
         ) or isinstance(clusterer, OutlierMixin):
             raise TypeError(
-                "ensemble must be 'kmeans', 'labels', a scikit-learn clusterer (with fit_predict "
-                f"and get_params) or a list of clusterers; got {type(clusterer).__name__}."
+                "ensemble must be 'kmeans', 'graph', 'labels', a scikit-learn clusterer (with "
+                f"fit_predict and get_params) or a list of them; got {type(clusterer).__name__}."
             )
     return listed
 
@@ -71,16 +49,27 @@ def _parameters(clusterer: Any, name: str) -> list[str]:
     return [key for key in clusterer.get_params() if key.rpartition("__")[2] == name]
 
 
-def _size_parameters(clusterer: Any) -> list[str]:
+def size_parameters(clusterer: Any) -> list[str]:
     return _parameters(clusterer, "n_clusters")[-1:]
 
 
-def _fit_clone(X: Floats, clusterer: Any, seed: int, k: int | None) -> Array:
+def seeded_clone(clusterer: Any, seed: int, k: int | None) -> Any:
+    """A clone with this ``random_state``, and with ``k`` clusters if that is given."""
     settings = dict.fromkeys(_parameters(clusterer, "random_state"), seed)
     if k is not None:
-        settings |= dict.fromkeys(_size_parameters(clusterer), k)
-    # A copy, because some clusterers work in place.
-    found = clone(clusterer).set_params(**settings).fit_predict(np.array(X))
+        settings |= dict.fromkeys(size_parameters(clusterer), k)
+    return clone(clusterer).set_params(**settings)
+
+
+def _fit_clone(
+    clusterer: Any, X: Floats, weights: Floats | None, seed: int, k: int, *, resize: bool
+) -> Array:
+    weighs = weights is not None and has_fit_parameter(clusterer, "sample_weight")
+    keywords = {"sample_weight": np.array(weights)} if weighs else {}
+    # Copies, because some clusterers work in place.
+    found = seeded_clone(clusterer, seed, k if resize else None).fit_predict(
+        np.array(X), **keywords
+    )
     name = f"The result of {type(clusterer).__name__}.fit_predict"
     if np.shape(found) != (len(X),):
         raise ValueError(f"{name} must have shape ({len(X)},); got {np.shape(found)}.")

@@ -29,13 +29,14 @@ def run_on_workers(
     Then the data is sent again, as long as each sending gets some work done.
     """
     n_done = 0
+    return_as = "generator" if get_active_backend()[0].supports_return_generator else "list"
     while n_done < len(tasks):
         client, n_before = dask_client(), n_done
         # Left to itself, joblib would send the data to one worker only.
         shared = client.scatter([data], broadcast=True, hash=False)[0] if client else data
         calls = (delayed(work)(shared, *task) for task in tasks[n_done:])
         try:
-            for result in Parallel(n_jobs, return_as="generator")(calls):
+            for result in Parallel(n_jobs, return_as=return_as)(calls):
                 n_done += 1
                 yield result
         except CancelledError:

@@ -15,7 +15,8 @@ def order_by_overlap(labels: Array) -> Indices:
 
     The partition is one of middling fineness, and finer ones tell which of its clusters overlap.
     """
-    sample = labels[:: max(1, len(labels) // 32)]
+    voting = [row for row in labels if row.max() >= 0] or [labels[0]]
+    sample = [np.maximum(row, -1) for row in voting[:: max(1, len(voting) // 32)]]
     counts = np.array([np.count_nonzero(np.bincount(row + 1)[1:] > 1) for row in sample])
     by_fineness = np.argsort(counts, kind="stable")
     base, *finer = (sample[p] for p in by_fineness[len(sample) // 2 :])

@@ -10,7 +10,6 @@ from eacc._core.inputs.labels import factorize, read_clusters
 from eacc._core.structures.equal_rows import number_distinct
 from eacc._core.types import Array, DataLike, LabelsLike
 from eacc._ensemble.ensemble import Ensemble, empty_labels
-from eacc._ensemble.overlap import order_by_overlap
 
 _EXPECTED = "With ensemble='labels', X must be a table of shape (n_samples, n_partitions)"
 
@@ -22,7 +21,7 @@ def table_ensemble(table: DataLike) -> Ensemble:
     labels = empty_labels(n_partitions, n_samples, scratch=256 * n_samples)
     for p, column in enumerate(_columns(table)):
         labels[p] = read_partition(column, f"Column {p} of X")
-    return Ensemble(labels, order_by_overlap(labels))
+    return Ensemble.of(labels)
 
 
 def read_partition(column: LabelsLike, name: str) -> Array:

@@ -1,14 +1,16 @@
 """Confidence: how much more a row resembles its own cluster than the nearest other."""
 
 import numpy as np
-from scipy import sparse
-from sklearn.utils import check_array
+from sklearn.utils.validation import check_non_negative
 
+from eacc._core.inputs.features import read_features
 from eacc._core.inputs.labels import read_clusters
 from eacc._core.types import DataLike, Floats, Indices, LabelsLike
 from eacc._evidence.graph import Graph
 from eacc._evidence.parts import find_parts
-from eacc._evidence.rivals import own_less_rival
+from eacc._evidence.rivals import own_and_rival
+
+_ROUNDING = 1e-12  # a row that has all but this much of its cluster's weight is alone in it
 
 
 def confidence(coassociation: DataLike, labels: LabelsLike) -> Floats:
@@ -36,14 +38,8 @@ def confidence(coassociation: DataLike, labels: LabelsLike) -> Floats:
     >>> confidence([[1, 0.75, 0], [0.75, 1, 0.5], [0, 0.5, 1]], [0, 0, 1]).tolist()
     [0.75, 0.25, -0.25]
     """
-    matrix = check_array(
-        coassociation,
-        accept_sparse="csr",
-        dtype=np.float64,
-        order="C",
-        ensure_non_negative=True,
-        input_name="coassociation",
-    )
+    matrix = read_features(coassociation, "confidence", name="coassociation", accept_sparse=True)
+    check_non_negative(matrix, "coassociation")
     clusters = read_clusters(labels, "labels")
     n_rows = len(clusters)
     if matrix.shape != (n_rows, n_rows):
@@ -51,15 +47,21 @@ def confidence(coassociation: DataLike, labels: LabelsLike) -> Floats:
             f"coassociation must have shape ({n_rows}, {n_rows}) to match the {n_rows} labels; "
             f"got {matrix.shape}."
         )
-    if sparse.issparse(matrix):
-        matrix = sparse.csr_array(matrix)
-        matrix.check_format()
     noise = np.flatnonzero(clusters < 0)
     clusters[noise] = clusters.max() + 1 + np.arange(len(noise))
     return margins(Graph.of(matrix), np.arange(n_rows), clusters)
 
 
-def margins(similarity: Graph, node_of_row: Indices, labels: Indices) -> Floats:
-    """Equation 4 where several rows may share a node."""
-    parts = find_parts(node_of_row, labels)
-    return own_less_rival(similarity, parts)[parts.of_row]
+def margins(
+    similarity: Graph, node_of_row: Indices, labels: Indices, weights: Floats | None = None
+) -> Floats:
+    """Equation 4 where several rows may share a node, with weighted means."""
+    parts = find_parts(node_of_row, labels, weights)
+    total, itself, rival = own_and_rival(similarity, parts)
+    sizes, weight = (
+        np.bincount(parts.clusters, parts.sizes)[labels],
+        1 if weights is None else weights,
+    )
+    others = sizes - weight
+    others[others <= _ROUNDING * sizes] = np.inf
+    return (total[parts.of_row] - weight * itself[parts.of_row]) / others - rival[parts.of_row]

@@ -6,16 +6,19 @@ from eacc._core.signals cimport poll
 from eacc._evidence.graph cimport Graph, Row, value_at
 
 
-def own_less_rival(Graph similarity, parts):
-    """The confidence of the rows in each of the `Parts`."""
+def own_and_rival(Graph similarity, parts):
+    """Three similarities for a row of each of the `Parts`.
+
+    They are its sum over its own cluster, that to itself, and its highest mean with another.
+    """
     cdef const Py_ssize_t[::1] starts = parts.starts, clusters = parts.clusters
     cdef const double[::1] sizes = parts.sizes
     cdef const double[::1] cluster_sizes = np.bincount(parts.clusters, parts.sizes)
-    cdef double[::1] result = np.empty(clusters.shape[0])
+    cdef double[:, ::1] result = np.empty((3, clusters.shape[0]))
     cdef double[::1] sums = np.zeros(cluster_sizes.shape[0])
     cdef Py_ssize_t[::1] reached = np.empty(cluster_sizes.shape[0], dtype=np.intp)
     cdef Py_ssize_t node, k, part, cluster, n_reached, best_cluster, work = 0
-    cdef double value, itself, mean, best, second
+    cdef double value, term, itself, mean, best, second
     cdef Row row
     with nogil:
         for node in range(similarity.size):
@@ -29,10 +32,11 @@ def own_less_rival(Graph similarity, parts):
                     itself += value
                 for part in range(starts[row.columns[k]], starts[row.columns[k] + 1]):
                     cluster = clusters[part]
-                    if sums[cluster] == 0:
+                    term = value * sizes[part]
+                    if sums[cluster] == 0 and term > 0:
                         reached[n_reached] = cluster
                         n_reached += 1
-                    sums[cluster] += value * sizes[part]
+                    sums[cluster] += term
 
             best, second, best_cluster = 0, 0, -1
             for k in range(n_reached):
@@ -43,8 +47,8 @@ def own_less_rival(Graph similarity, parts):
 
             for part in range(starts[node], starts[node + 1]):
                 cluster = clusters[part]
-                mean = (sums[cluster] - itself) / max(cluster_sizes[cluster] - 1, 1)
-                result[part] = mean - (second if cluster == best_cluster else best)
+                result[0, part], result[1, part] = sums[cluster], itself
+                result[2, part] = second if cluster == best_cluster else best
             for k in range(n_reached):
                 sums[reached[k]] = 0
             poll(&work, row.length)

@@ -38,25 +38,34 @@ cdef struct Partition:
     const Piece *by_cluster
 
 
-def split_into_pieces(const int32_t[::1] labels, const Py_ssize_t[::1] rows):
-    """Index one partition of ``rows``. The result is the three arrays of a `Partition` in one."""
-    cdef Py_ssize_t n_blocks = (rows.shape[0] + LANES - 1) // LANES
-    cdef int32_t[::1] ordered = np.take(labels, rows)
-    cdef Py_ssize_t n_clusters = np.max(ordered) + 1
+def split_into_pieces(
+    const int32_t[::1] labels, const Py_ssize_t[::1] rows, const Py_ssize_t[::1] blocks
+):
+    """Index those clusters of one partition of ``rows`` that reach into the given ``blocks``.
+
+    The result is the three arrays of a `Partition` in one.
+    """
+    cdef Py_ssize_t n_rows = rows.shape[0], n_blocks = (n_rows + LANES - 1) // LANES
+    cdef Py_ssize_t n_clusters = max(np.max(labels) + 1, 0)
+    cdef uint8_t[::1] wanted = np.zeros(n_clusters + 1, dtype=np.uint8)  # at the label + 1
     cdef int32_t[::1] latest = np.full(n_clusters, -1, dtype=np.int32)
     cdef int32_t[::1] bounds = np.zeros(n_clusters + 1, dtype=np.int32)
     cdef int32_t[::1] starts = np.empty(n_blocks + 1, dtype=np.int32)
-    cdef int32_t[::1] clusters = np.empty(rows.shape[0], dtype=np.int32)
-    cdef uint32_t[::1] masks = np.zeros(rows.shape[0], dtype=np.uint32)
+    cdef int32_t[::1] clusters = np.empty(n_rows, dtype=np.int32)
+    cdef uint32_t[::1] masks = np.zeros(n_rows, dtype=np.uint32)
     cdef Py_ssize_t block, i
     cdef int32_t cluster, piece, is_new, n_pieces = 0
 
     with nogil:
+        for block in range(blocks.shape[0]):
+            for i in range(blocks[block] * LANES, min((blocks[block] + 1) * LANES, n_rows)):
+                wanted[max(labels[rows[i]] + 1, 0)] = True
+        wanted[0] = False
         for block in range(n_blocks):
             starts[block] = n_pieces
-            for i in range(block * LANES, min((block + 1) * LANES, ordered.shape[0])):
-                cluster = ordered[i]
-                if cluster < 0:
+            for i in range(block * LANES, min((block + 1) * LANES, n_rows)):
+                cluster = labels[rows[i]]
+                if not wanted[max(cluster + 1, 0)]:
                     continue
                 is_new = latest[cluster] < starts[block]  # unpredictable, so no branch on it
                 piece = latest[cluster] + is_new * (n_pieces - latest[cluster])

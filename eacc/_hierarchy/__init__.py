@@ -6,6 +6,4 @@ from eacc._hierarchy.driver import Dendrogram
 from eacc._hierarchy.linking import linkage
 from eacc._hierarchy.rules import Rules, make_rules
 
-Consensus = Dendrogram
-
-__all__ = ["Consensus", "Dendrogram", "Rules", "consensus", "cut", "linkage", "make_rules"]
+__all__ = ["Dendrogram", "Rules", "consensus", "cut", "linkage", "make_rules"]

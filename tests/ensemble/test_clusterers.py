@@ -8,14 +8,14 @@ from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from eacc._ensemble import clusterer_ensemble
+from eacc import EAC
 
 X = np.random.default_rng(0).normal(size=(80, 3))
 
 
 def partition(clusterers, n_partitions=6, k_range=None, n_jobs=None):
-    options = {"n_jobs": n_jobs, "random_state": 0, "verbose": False}
-    return clusterer_ensemble(X, clusterers, n_partitions, k_range, **options).labels
+    options = {"n_partitions": n_partitions, "k_range": k_range, "n_jobs": n_jobs}
+    return EAC(ensemble=clusterers, random_state=0, **options).fit(X).partitions_.T
 
 
 def sizes(labels):
@@ -40,7 +40,7 @@ def test_noise_stays_noise():
     assert np.array_equal(partition(DBSCAN(0.7), 1)[0], expected)
 
 
-@pytest.mark.parametrize("backend", ["threading", "loky"])
+@pytest.mark.parametrize("backend", ["threading", "loky", "multiprocessing"])
 def test_n_jobs_changes_nothing(backend):
     with parallel_config(backend=backend):
         shared = partition(KMeans(8, n_init=1), n_jobs=2)

@@ -118,12 +118,14 @@ def test_too_many_bounds_for_memory(monkeypatch):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 @pytest.mark.parametrize("n_jobs", [1, 2])
 @pytest.mark.parametrize("d", [2, 30])
-def test_ctrl_c_ends_all_threads(d, n_jobs):
+def test_ctrl_c_ends_all_threads(request, d, n_jobs):
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
     before = threading.active_count()
     ctrl_c = threading.Timer(0.1, signal.pthread_kill, (threading.get_ident(), signal.SIGINT))
     ctrl_c.start()
     with pytest.raises(KeyboardInterrupt):
-        partition(gaussian(10_000, d), 5000, n_jobs=n_jobs)
+        partition(gaussian(10_000, d), 4000 // d, n_jobs=n_jobs)
     ctrl_c.join()
     assert threading.active_count() == before
 

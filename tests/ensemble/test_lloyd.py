@@ -35,11 +35,8 @@ def workspace(kernel, X, max_k, stop=None):
     return kernel(leaves, max_k, stop or threading.Event())
 
 
-def labels_after(kmeans, n_rows, seed, k, n_passes):
-    labels = np.empty(n_rows, dtype=np.int32)
-    kmeans.run(seed, k, n_passes)
-    kmeans.write_labels(labels)
-    return labels
+def labels_after(kmeans, seed, k, n_passes):
+    return kmeans.run(seed, k, n_passes)[kmeans.leaves.places]
 
 
 def first_centres(kmeans, X, seed, k):
@@ -61,7 +58,7 @@ def test_each_pass_gives_each_row_a_nearest_centre(instruction_set, kernel, shap
     centres = first_centres(kmeans, X, 7, k)
     assert len(np.unique(centres, axis=0)) == k
     for n_passes in range(1, 9):
-        labels = labels_after(kmeans, n, 7, k, n_passes)
+        labels = labels_after(kmeans, 7, k, n_passes)
         distances = np.sqrt(squared_distances(X, centres))
         nearest = distances.min(axis=1)
         excess = distances[np.arange(n), labels] - nearest
@@ -74,9 +71,7 @@ def test_each_pass_gives_each_row_a_nearest_centre(instruction_set, kernel, shap
 def test_a_whole_run_is_lloyds(instruction_set, kernel, n, d, k):
     X = np.random.default_rng(d).normal(size=(n, d))
     kmeans = workspace(kernel, X, k)
-    assert np.array_equal(
-        labels_after(kmeans, n, 1, k, 30), lloyd(X, first_centres(kmeans, X, 1, k))
-    )
+    assert np.array_equal(labels_after(kmeans, 1, k, 30), lloyd(X, first_centres(kmeans, X, 1, k)))
 
 
 @both_kernels

@@ -4,12 +4,13 @@ from oracles.evidence import naive_coassociation, naive_confidence, random_parti
 from scipy import sparse
 
 from eacc import confidence
-from eacc._evidence import accumulate, coassociation
+from eacc._ensemble import Ensemble
+from eacc._evidence import accumulate, counting
 
 
-def evidence_of(table, order=None, n_jobs=None):
+def evidence_of(table, order=None, n_jobs=None, abstain=False):
     order = np.arange(len(table)) if order is None else order
-    return accumulate(np.ascontiguousarray(table.T, dtype=np.int32), order, n_jobs)
+    return accumulate(Ensemble.of(table.T.astype(np.int32), order), n_jobs, abstain=abstain)
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -24,10 +25,12 @@ def test_counts_and_confidence_match_the_definitions(seed):
         missing=rng.choice([0, 0.3, 1], p=[0.5, 0.4, 0.1]),
         repeats=rng.choice([0, 0.5]),
     )
-    evidence = evidence_of(table, rng.permutation(n_rows))
-    expected = naive_coassociation(table)
+    abstain = seed % 2 == 1
+    evidence = evidence_of(table, rng.permutation(n_rows), abstain=abstain)
+    expected = naive_coassociation(table, abstain)
     shares = evidence.to_csr()
-    np.testing.assert_array_equal(shares.toarray(), expected)
+    np.testing.assert_allclose(shares.toarray(), expected, rtol=1e-15 * abstain)
+    assert shares.indices.dtype == shares.indptr.dtype == np.int32
     assert shares.nnz == np.count_nonzero(expected)
     assert evidence.counts.size == len(np.unique(table, axis=0))
 
@@ -36,11 +39,21 @@ def test_counts_and_confidence_match_the_definitions(seed):
     np.testing.assert_allclose(evidence.confidence(labels), wanted, atol=1e-12)
     for matrix in (expected, shares, sparse.coo_matrix(expected)):
         np.testing.assert_allclose(confidence(matrix, labels), wanted, atol=1e-12)
+    weights = rng.integers(4, size=n_rows) / 3
+    np.testing.assert_allclose(
+        evidence.confidence(labels, weights),
+        naive_confidence(expected, labels, weights),
+        atol=1e-12,
+    )
 
 
 @pytest.mark.parametrize(("n_clusters", "dense"), [(3, True), (300, False)])
-def test_both_representations_over_many_tasks_and_threads(monkeypatch, n_clusters, dense):
-    monkeypatch.setattr(coassociation, "_ENTRIES_PER_TASK", 1)
+@pytest.mark.parametrize("small_index", [0, np.inf])
+def test_both_representations_over_many_tasks_and_threads(
+    monkeypatch, n_clusters, dense, small_index
+):
+    monkeypatch.setattr(counting, "_ENTRIES_PER_TASK", 1)
+    monkeypatch.setattr(counting, "_SMALL_INDEX", small_index)
     table = random_partitions(np.random.default_rng(0), 1500, 20, n_clusters, missing=0.2)
     evidence = evidence_of(table, n_jobs=2)
     assert evidence.counts.dense == dense
@@ -61,7 +74,12 @@ def test_confidence_counts_each_noise_row_as_a_cluster():
 
 @pytest.mark.parametrize(
     ("matrix", "message"),
-    [(np.eye(3), r"\(2, 2\).*\(3, 3\)"), (-np.eye(2), "Negative"), (np.eye(2) * np.nan, "NaN")],
+    [
+        (np.eye(3), r"\(2, 2\).*\(3, 3\)"),
+        (-np.eye(2), "Negative"),
+        (np.eye(2) * np.nan, "NaN"),
+        (np.ma.masked_equal(np.eye(2), 0), "missing"),
+    ],
 )
 def test_confidence_refuses_bad_matrices(matrix, message):
     with pytest.raises(ValueError, match=message):

@@ -13,6 +13,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from eacc import cut, linkage
 from eacc._core.constraints.given import check_constraints
+from eacc._ensemble import Ensemble
 from eacc._evidence import accumulate
 from eacc._hierarchy import consensus, make_rules
 from eacc._hierarchy.dense import stages as dense
@@ -91,7 +92,7 @@ def test_consensus_and_its_tie_rule(monkeypatch, method, penalty, most_dense):
         )
         X = rng.random((n, 3)) if seed % 3 else None
         weights = rng.choice([0.1, 1, 7], size=n) if seed % 5 < 2 else None
-        evidence = accumulate(np.ascontiguousarray(table.T, np.int32), rng.permutation(n), 1)
+        evidence = accumulate(Ensemble.of(table.T.astype(np.int32), rng.permutation(n)), 1)
         rules = make_rules(method, penalty, check_constraints(n, **constraints))
         Z = consensus(evidence, rules, penalty, X, weights=weights).linkage_matrix
         votes = naive_coassociation(table)
@@ -118,7 +119,9 @@ def test_closest_rows_over_many_leaves(n_groups, n_features, instruction_set):
     pairs = rng.integers(len(X), size=(10, 2))
     cannot_link = pairs[table[pairs[:, 0]] != table[pairs[:, 1]]]
     rules = make_rules("single", 1, check_constraints(len(X), cannot_link=cannot_link))
-    tree = consensus(accumulate(table[None].astype(np.int32), np.arange(len(X)), 1), rules, 1, X)
+    tree = consensus(
+        accumulate(Ensemble.of(table[None].astype(np.int32), np.arange(len(X))), 1), rules, 1, X
+    )
     expected = linkage(
         X,
         "single",

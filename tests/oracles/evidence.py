@@ -3,21 +3,29 @@
 import numpy as np
 
 
-def naive_coassociation(partitions):
+def naive_coassociation(partitions, abstain=False):
     """From an (n_samples, n_partitions) table in which negative labels cast no vote."""
-    partitions = np.asarray(partitions)
-    votes = sum((column[:, None] == column) & (column >= 0) for column in partitions.T)
-    shares = votes / partitions.shape[1]
+    columns = [column for column in np.transpose(partitions) if column.max() >= 0]
+    votes, voters = np.zeros((2, len(partitions), len(partitions)))
+    for column in columns:
+        both = np.outer(column >= 0, column >= 0)
+        votes += (column[:, None] == column) & both
+        voters += both if abstain else 1
+    shares = votes / np.maximum(voters, 1)
     np.fill_diagonal(shares, 1)
     return shares
 
 
-def naive_confidence(shares, labels):
+def naive_confidence(shares, labels, weights=None):
+    weights = np.ones(len(labels)) if weights is None else weights
+
+    def mean(row, rows):
+        return np.average(shares[row, rows], weights=weights[rows]) if weights[rows].any() else 0
+
     result = []
     for row, label in enumerate(labels):
-        mates = np.setdiff1d(np.flatnonzero(labels == label), row)
-        own = shares[row, mates].mean() if len(mates) else 0
-        rivals = [shares[row, labels == other].mean() for other in set(labels) - {label}]
+        own = mean(row, np.setdiff1d(np.flatnonzero(labels == label), row))
+        rivals = [mean(row, labels == other) for other in set(labels) - {label}]
         result.append(own - max(rivals, default=0))
     return np.array(result)
 

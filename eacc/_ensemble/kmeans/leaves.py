@@ -7,6 +7,7 @@ import numpy as np
 from eacc._core.inputs.rows import Rows
 from eacc._core.inputs.scaling import to_unit_box
 from eacc._core.types import Array, Floats, Indices
+from eacc._ensemble.ensemble import invert
 from eacc._ensemble.kmeans.lloyd import LEAF_SIZE
 from eacc._ensemble.kmeans.splitting import tree_order
 
@@ -14,29 +15,34 @@ from eacc._ensemble.kmeans.splitting import tree_order
 # 1e290 times further out than the rest, no square overflows or vanishes.
 _HEADROOM = 490
 
+# The least weight beside the heaviest. A centre's sums are updated as rows come and go, and a
+# lighter row would be lost in the rounding that a heavy one leaves behind.
+_LIGHTEST = 2.0**-30
+
 
 @dataclass(frozen=True)
 class Leaves:
     """What all the partitions share. Copies of the last row fill the last leaf."""
 
     tiles: Array  # (n_leaves, n_features, LEAF_SIZE), in the precision that distances need
-    masses: Floats  # of each distinct row: its features times its count, then its count
+    masses: Floats  # of each distinct row: its features times its weight, then its weight
     places: Array  # int32: where each of the user's rows is among the distinct ones
+    weights: Floats | None  # of the distinct rows, unless they are just their counts
     expand: bool  # whether |x|² - 2 x·c + |c|² is precise enough for a squared distance
 
 
 def distinct_rows(X: Floats) -> tuple[Floats, Indices]:
     """The distinct rows, centred and scaled, and which of them each row is."""
-    rows = Rows.of(to_unit_box(X, headroom=_HEADROOM))
+    rows = Rows.of(to_unit_box(np.ascontiguousarray(X, dtype=np.float64), headroom=_HEADROOM))
     return rows.points, rows.point_of_row
 
 
-def make_leaves(rows: Floats, numbers: Indices, max_k: int, oblique: bool) -> Leaves:
+def make_leaves(
+    rows: Floats, numbers: Indices, max_k: int, oblique: bool, weights: Floats | None = None
+) -> Leaves:
     """Lay out the result of `distinct_rows`, for partitions of up to ``max_k`` clusters."""
     n_rows, n_features = rows.shape
     order = tree_order(rows, oblique)
-    rank = np.empty(n_rows, dtype=np.int32)
-    rank[order] = np.arange(n_rows)
     rows = rows[np.pad(order, (0, -n_rows % LEAF_SIZE), mode="edge")]
 
     resolution = _resolution(rows[:n_rows], run=min(max(n_rows // max_k, 2), LEAF_SIZE))
@@ -45,12 +51,15 @@ def make_leaves(rows: Floats, numbers: Indices, max_k: int, oblique: bool) -> Le
         rows /= 2.0**_HEADROOM
     tiles = rows.reshape(-1, LEAF_SIZE, n_features).transpose(0, 2, 1)
     masses = np.empty((n_rows, n_features + 1))
-    masses[:, -1] = np.bincount(numbers)[order]
+    if weights is not None:
+        weights = np.maximum(weights / weights.max(), _LIGHTEST)
+    masses[:, -1] = np.bincount(numbers, weights)[order]
     np.multiply(rows[:n_rows], masses[:, -1:], out=masses[:, :-1])
     return Leaves(
         tiles=_aligned_copy(tiles, np.float32 if single else np.float64),
         masses=masses,
-        places=rank[numbers],
+        places=invert(order)[numbers],
+        weights=None if weights is None else masses[:, -1].copy(),
         expand=resolution > (2.0**-5 if single else 2.0**-20),
     )
 

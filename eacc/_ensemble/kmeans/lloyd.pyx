@@ -5,6 +5,7 @@ from concurrent.futures import CancelledError
 import numpy as np
 
 from eacc._core.simd.cpu import instruction_set
+from eacc._ensemble.starts import draw_starts
 
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, sqrt
@@ -12,7 +13,6 @@ from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from eacc._core.simd.isa cimport lowest_bit
-from eacc._core.structures.mixing cimport mix
 from eacc._ensemble.kmeans.scoring cimport LEAF, differing_rows, list_distinct
 
 LEAF_SIZE = LEAF
@@ -29,7 +29,7 @@ cdef class Lloyd:
         self.leaves = leaves
         self.stop = stop
         self.masses = leaves.masses
-        self.places = leaves.places
+        self.least_weight = leaves.masses[:, self.masses.shape[1] - 1].min()
         self.n_rows = len(leaves.masses)
         self.n_leaves, self.n_features, _ = leaves.tiles.shape
 
@@ -40,7 +40,6 @@ cdef class Lloyd:
         self.halves = np.empty(max_k)
         self.drift = np.empty(max_k)
         self.changed = np.empty(max_k, dtype=np.uint8)
-        self.drawn = np.zeros(self.n_rows, dtype=np.uint8)
         self.labels = np.empty((self.n_leaves, LEAF), dtype=np.int32)
         self.owners = np.empty((self.n_leaves, LEAF), dtype=np.int32)
         self.n_owners = np.empty(self.n_leaves, dtype=np.int32)
@@ -66,24 +65,19 @@ cdef class Lloyd:
     def run(self, uint64_t seed, Py_ssize_t k, int max_passes=30):
         """Start from ``k`` random rows; return a view of the labels of the distinct rows."""
         cdef int n_passes
-        if not 1 <= k <= min(self.n_rows, self.centres.shape[0]):
+        if k > self.centres.shape[0]:
             raise ValueError(f"There is no room for {k} centres.")
+        cdef const Py_ssize_t[::1] starts = draw_starts(
+            seed, k, self.leaves.places, self.n_rows, self.leaves.weights
+        )
         self.k = k
         with nogil:
-            self._draw_centres(seed)
+            self._start(&starts[0])
             for n_passes in range(max_passes):
                 self.assign(n_passes == 0)
                 if not self._move_centres():
                     break
         return np.asarray(self.labels).reshape(-1)[: self.n_rows]
-
-    def write_labels(self, int32_t[::1] out):
-        """Write the last run's label for each of the user's rows."""
-        cdef const int32_t *labels = &self.labels[0, 0]
-        cdef Py_ssize_t i
-        with nogil:
-            for i in range(self.places.shape[0]):
-                out[i] = labels[self.places[i]]
 
     def zeros(self, *shape):
         """The bytes of a new array in the precision of the tiles."""
@@ -129,30 +123,17 @@ cdef class Lloyd:
                     raise CancelledError
         return 0
 
-    cdef void _draw_centres(self, uint64_t seed) noexcept nogil:
-        """Draw the user's rows until ``k`` are distinct, and number those in tree order."""
-        cdef uint64_t counter = mix(seed), n_samples = self.places.shape[0]
-        cdef uint8_t *drawn = &self.drawn[0]
-        cdef Py_ssize_t leaf, row, i, size, count = 0
-        cdef Py_ssize_t rows[LEAF]
-        while count < self.k:
-            counter += 1
-            row = self.places[(mix(counter) >> 32) * n_samples >> 32]
-            count += not drawn[row]
-            drawn[row] = True
-        count = 0
+    cdef void _start(self, const Py_ssize_t *starts) noexcept nogil:
+        """Put the centres on the rows ``starts``, which are in tree order."""
+        cdef Py_ssize_t leaf, first, count = 0
         for leaf in range(self.n_leaves):
-            size = 0
-            for row in range(leaf * LEAF, min((leaf + 1) * LEAF, self.n_rows)):
-                rows[size] = row
-                size += drawn[row]
-            for i in range(size):
-                self._place(count + i, &self.masses[rows[i], 0])
-                self.drift[count + i] = INFINITY
-            self.n_owners[leaf] = size
-            self._guess_owners(leaf, count)
-            count += size
-        memset(drawn, 0, self.n_rows)
+            first = count
+            while count < self.k and starts[count] < (leaf + 1) * LEAF:
+                self._place(count, &self.masses[starts[count], 0])
+                self.drift[count] = INFINITY
+                count += 1
+            self.n_owners[leaf] = count - first
+            self._guess_owners(leaf, first)
         memset(&self.changed[0], 0, self.k)
         memset(&self.sums[0, 0], 0, self.k * (self.n_features + 1) * sizeof(double))
 
@@ -190,11 +171,11 @@ cdef class Lloyd:
             if not self.changed[centre]:
                 continue
             self.changed[centre] = False
-            if self.sums[centre, self.n_features] > 0:
+            if self.sums[centre, self.n_features] > self.least_weight / 2:
                 self.drift[centre] = self._place(centre, &self.sums[centre, 0])
                 any_moved |= self.drift[centre] > 0
             else:  # drop what rounding has left of the rows that have gone
-                memset(&self.sums[centre, 0], 0, self.n_features * sizeof(double))
+                memset(&self.sums[centre, 0], 0, (self.n_features + 1) * sizeof(double))
         return any_moved
 
 

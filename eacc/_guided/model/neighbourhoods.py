@@ -42,7 +42,7 @@ def build_neighbourhoods(
         ensemble = kmeans_ensemble(
             X, count, None, n_jobs=n_jobs, random_state=random_state, verbose=verbose
         )
-        return accumulate(ensemble.labels, ensemble.order, n_jobs)
+        return accumulate(ensemble, n_jobs)
 
     return [
         _from_evidence(gather(view, count), view, prior)

@@ -1,0 +1,74 @@
+"""The graph ensemble: find the neighbours once, then grow each partition along them."""
+
+from typing import Any
+
+import numpy as np
+
+from eacc._core.inputs.rows import Rows
+from eacc._core.parallel import map_blocks, progress_bar
+from eacc._core.types import Array, Features, Floats, Indices, Seed
+from eacc._ensemble.draws import check_k_range, default_k_range, draw_partitions
+from eacc._ensemble.ensemble import Ensemble, invert, order_by_place, require_partitions
+from eacc._ensemble.graph.partitions import GraphPartitioner
+from eacc._ensemble.overlap import order_by_overlap
+from eacc._ensemble.packing import pack
+from eacc._neighbors import Neighbors, neighbor_graph
+
+N_NEIGHBORS = 15
+_N_TRIALS = 8  # partitions that are grown only to find an order of the points
+
+
+def link_points(
+    X: Features, n_jobs: int | None, verbose: bool = False
+) -> tuple[Neighbors, Indices]:
+    """The neighbour graph of the distinct rows, and which of them each row is."""
+    rows = Rows.of(X)
+    if len(rows) == 1:
+        return Neighbors(
+            np.empty((1, 0), np.int32), np.empty((1, 0), np.float32)
+        ), rows.point_of_row
+    k = min(N_NEIGHBORS, len(rows) - 1)
+    return neighbor_graph(rows.points, k, n_jobs=n_jobs, verbose=verbose), rows.point_of_row
+
+
+def ordered_partitioner(
+    neighbors: Neighbors, point_of_row: Indices, weights: Floats | None, n_jobs: int | None
+) -> GraphPartitioner:
+    """Renumber the points so that those of one cluster are close together in memory."""
+    order = order_by_overlap(GraphPartitioner(neighbors).labels(_N_TRIALS, 0, n_jobs))
+    return GraphPartitioner(
+        neighbors, _of_points(weights, point_of_row), point_of_row, invert(order)
+    )
+
+
+def graph_ensemble(
+    partitioner: GraphPartitioner,
+    n_partitions: int,
+    k_range: Any,
+    *,
+    n_jobs: int | None,
+    random_state: Seed,
+    verbose: bool,
+) -> Ensemble:
+    """Grow ``n_partitions`` partitions. Identical rows always share a cluster."""
+    n_rows = len(partitioner.places)
+    require_partitions(n_partitions, partitioner.n_points)
+    default = default_k_range(n_rows, partitioner.n_points)
+    k_range = default if k_range is None else check_k_range(k_range, n_rows)
+    seeds, ks = draw_partitions(n_partitions, k_range, random_state)
+    order, places = order_by_place(partitioner.places)
+
+    def work(p: int, _: int) -> Array:
+        return pack(partitioner.grow(seeds[p], ks[p])[0], places)
+
+    with progress_bar("Partitions", n_partitions, verbose) as bar:
+        return Ensemble(map_blocks(work, n_partitions, 1, n_jobs, bar=bar), order)
+
+
+def one_graph_partition(X: Features, weights: Floats | None, seed: int, k: int) -> Array:
+    neighbors, points = link_points(X, n_jobs=1)
+    return GraphPartitioner(neighbors, _of_points(weights, points), points).grow(seed, k)[0][points]
+
+
+def _of_points(weights: Floats | None, point_of_row: Indices) -> Floats | None:
+    return None if weights is None else np.bincount(point_of_row, weights).astype(np.float64)

@@ -1,0 +1,48 @@
+"""A few points that stand for all the rows, where the features must decide between clusters.
+
+Finding the closest two of all the rows would take quadratic time in many dimensions.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from eacc._core.inputs.scaling import rescale
+from eacc._core.types import Features, Floats, Indices
+from eacc._ensemble.graph.partitions import GraphPartitioner
+
+N_LANDMARKS = 2048
+_MOST_COLUMNS = 128
+_TREE_COLUMNS = 8  # so few that a tree finds the closest landmarks, however many there are
+
+
+class Landmarks(NamedTuple):
+    """Each row stands at one of the ``positions``, or if ``of_row`` is None at its own."""
+
+    positions: Features | None
+    of_row: Indices | None
+
+
+def find_landmarks(
+    partitioner: GraphPartitioner, count: int, fetch: Callable[[Indices], Features]
+) -> Landmarks:
+    """About ``count`` random points, and one in each component. ``fetch`` reads rows' features."""
+    labels, starts = partitioner.grow(0, count)
+    row_of_point = np.empty(partitioner.n_points, dtype=np.intp)
+    row_of_point[partitioner.places] = np.arange(len(partitioner.places))
+    n_columns = int(_MOST_COLUMNS * min(2 * N_LANDMARKS / len(starts), 1) ** 2)
+    positions = _fold(fetch(row_of_point[starts]), max(n_columns, _TREE_COLUMNS))
+    return Landmarks(positions, labels[partitioner.places].astype(np.intp))
+
+
+def _fold(X: Features, n_columns: int) -> Floats:
+    """Add the columns up in groups, with random signs, which about keeps the distances."""
+    width = X.shape[1]
+    if width > n_columns:
+        random = np.random.RandomState(0)
+        signs = rescale(random.choice([-1.0, 1.0], width), abs(X).max(), headroom=0)
+        groups = random.permutation(width) % n_columns
+        X = X @ sparse.csr_array((signs, groups, np.arange(width + 1)), shape=(width, n_columns))
+    return np.ascontiguousarray(X.toarray() if sparse.issparse(X) else X, dtype=np.float64)
