@@ -17,9 +17,17 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 KNOWN = np.where(np.arange(len(Y)) % 4 == 0, np.minimum(Y, 1), -1)  # it joins two of the blobs
 
+# As for KMeans: a row of weight 2 is not drawn by the random numbers that would draw two rows.
+NOT_REPEATS = dict.fromkeys(
+    [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")],
+    "weights are not repeated rows",
+)
+
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@parametrize_with_checks([make(name, n_clusters=2) for name in ALL])
+@parametrize_with_checks(
+    [make(name, n_clusters=2) for name in ALL], expected_failed_checks=lambda _: NOT_REPEATS
+)
 def test_common_checks(estimator, check):
     check(estimator)
 
