@@ -63,7 +63,7 @@ def link(forest: Forest, distances: Distances, rules: Rules, penalty: float) -> 
         elif method == "complete":  # the rest ties, and the mean similarity decides
             sparse.hard_average(forest, similarity, barriers, height=largest)
         elif not matrix:
-            sparse.single(forest, similarity, barriers, largest)
+            sparse.single(forest, similarity, barriers)
         before_ties = forest.n_clusters
         break_ties(forest, barriers, distances.features, largest)
         after_ties = forest.n_clusters

@@ -4,7 +4,6 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from eacc._core.constraints.sets import ConstrainedSets
-from eacc._core.inputs.scaling import unit_exponent
 from eacc._core.parallel import map_blocks
 from eacc._core.types import Floats
 from eacc._evidence.graph import Graph
@@ -14,6 +13,7 @@ from eacc._hierarchy.dense.stages import Matrix
 from eacc._hierarchy.driver import Distances
 from eacc._hierarchy.forest import Forest
 from eacc._hierarchy.rules import Rules
+from eacc._hierarchy.sparse.small_distances import merge_small_distances
 from eacc._hierarchy.sparse.stages import Similarity
 
 
@@ -56,13 +56,16 @@ class DenseDistances(Distances):
 
 
 class SparseDistances(Distances):
-    """A private copy of the stored distances, which is turned into similarities in place."""
+    """Stored distances in both triangles. All other pairs are at ``missing``."""
 
     def __init__(self, matrix: csr_array, missing: float, method: str) -> None:
-        # Single link only compares, so it needs no subtraction from `missing` to round its heights.
-        # Average link adds up, in units that cannot overflow.
-        scale = 2.0 ** min(unit_exponent(np.array(missing)), 0)
-        ceiling = 0 if method == "single" else missing * scale
-        matrix.data = ceiling - matrix.data * scale
-        self.largest = missing
-        self.similarity = Similarity(Graph.of(matrix), np.arange(matrix.shape[0]), ceiling, scale)
+        self.largest, self.matrix = missing, matrix
+        if method == "single":  # which only compares, so no subtraction need round its heights
+            graph = Graph(matrix.indptr, matrix.indices, -matrix.data)
+            self.similarity = Similarity(graph, np.arange(graph.size), 0, 1, -missing)
+        else:
+            self.similarity = Similarity.below(matrix, missing, missing)
+
+    def merge_certain(self, forest: Forest, rules: Rules, penalty: float) -> None:
+        if rules.method == "average":
+            merge_small_distances(forest, self.matrix, self.largest, rules, penalty)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from eacc._core.constraints.given import check_constraints
+from eacc._core.memory import require_memory
 from eacc._core.sklearn_compat import Interval, validate_params
 from eacc._core.types import DataLike, Floats, LabelsLike, PairsLike
 from eacc._hierarchy.dense.distances import condense, read_dense, read_sparse
@@ -17,6 +18,7 @@ from eacc._hierarchy.given import DenseDistances, SparseDistances
 from eacc._hierarchy.rules import METHOD, PENALTY, make_rules
 
 _ADVICE = "Use EAC, or average or single link on sparse distances with metric='precomputed'."
+_BYTES_PER_ROW, _BYTES_PER_ENTRY = 400, 100  # at the peak of a sparse linkage
 
 
 @validate_params(
@@ -56,7 +58,8 @@ def linkage(
         In complete link, must-links are shortcuts of length 0 for all rows. So with must-links or
         labels, a height no longer bounds the given distances within its cluster.
     metric : str or callable, default="euclidean"
-        Any metric of `scipy.spatial.distance.pdist`, or ``"precomputed"``.
+        Any metric of `scipy.spatial.distance.pdist`, one of scikit-learn's names (such as
+        ``"manhattan"`` or ``"haversine"``), or ``"precomputed"``.
     penalty : float, optional
         For average link: how much a must-link shortens a distance and a cannot-link lengthens
         it. The default is the largest distance, 0 ignores pairs and labels, and ``np.inf`` makes
@@ -98,6 +101,11 @@ def linkage(
             )
         if method == "complete":
             raise ValueError("Sparse distances need method='average' or 'single', not 'complete'.")
+        require_memory(
+            _BYTES_PER_ROW * y.shape[0] + _BYTES_PER_ENTRY * y.nnz,
+            f"Linkage of {y.shape[0]:,} rows with {y.nnz:,} stored distances",
+            "Leave out the rows that have no stored distance, or store fewer.",
+        )
         y = read_sparse(y, missing)
         n_rows = y.shape[0]
     elif missing is not None:
@@ -108,7 +116,7 @@ def linkage(
     rules = make_rules(method, penalty, constraints)
     distances: Distances
     if missing is None:
-        require_condensed(n_rows, _ADVICE)
+        require_condensed(n_rows, _ADVICE, rules.n_hubs)
         condensed = condense(y, metric)
         distances = DenseDistances(condensed, n_rows, not np.may_share_memory(condensed, y))
         largest = distances.largest

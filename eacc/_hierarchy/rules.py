@@ -28,6 +28,13 @@ class Rules:
         """The hard constraints that keep rows apart."""
         return (self.constraints if self.groups else self.given.without_links()).barriers
 
+    @property
+    def n_hubs(self) -> int:
+        """The must-link groups of several rows that complete link finds shortcuts through."""
+        if not self.groups or self.method != "complete":
+            return 0
+        return int(np.count_nonzero(np.bincount(self.groups.of_row) > 1))
+
     def check_penalty(self, penalty: float, scale: float) -> None:
         """Refuse a soft penalty that would overflow in sums of ``2 * scale`` times its size."""
         weights = np.concatenate([self.constraints.must_weights, self.constraints.cannot_weights])

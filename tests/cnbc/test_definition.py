@@ -8,9 +8,18 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from cnbc import CNBC, NBC, violations
+from cnbc._deferral import bridges
 
 INDEXES = ["packed", "rtree", "brute"]
 MODES = ["cluster", "neighborhood"]
+
+
+@pytest.fixture
+def bands(monkeypatch, seed):
+    """In half the cases, take the edges in bands, as for wide neighbourhoods."""
+    if seed % 4 > 1:
+        monkeypatch.setattr(bridges, "WIDE", 0)
+        monkeypatch.setattr(bridges, "FIRST_BAND", 1)
 
 
 def awkward_rows(rng, most=70):
@@ -76,7 +85,7 @@ def test_nbc_on_every_index(seed, instruction_set):
 
 
 @pytest.mark.parametrize("seed", range(150))
-def test_cnbc(seed):
+def test_cnbc(seed, bands):
     rng = np.random.default_rng(seed)
     X, k = awkward_rows(rng)
     seed_order = ["density", "input"][seed % 2]
@@ -84,7 +93,7 @@ def test_cnbc(seed):
     check_cnbc(rng, X, k, density, seed_order=seed_order, index=INDEXES[seed % 3])
 
 
-@pytest.mark.parametrize(("decimals", "k"), [(0, 6), (1, 6), (9, 6), (1, 70), (9, 70)])
+@pytest.mark.parametrize(("decimals", "k"), [(0, 6), (1, 6), (9, 6), (1, 70), (9, 70), (9, 110)])
 def test_cnbc_with_few_constraints_among_many_rows(decimals, k):
     rng = np.random.default_rng(decimals)
     X = (3 * rng.normal(size=(220, 2))).round(decimals)
@@ -110,7 +119,7 @@ def test_growth_into_many_gaps_at_once(decimals):
 
 @pytest.mark.filterwarnings("ignore:No row of the sparse matrix")
 @pytest.mark.parametrize("seed", range(60))
-def test_cnbc_on_distances(seed):
+def test_cnbc_on_distances(seed, bands):
     rng = np.random.default_rng(seed)
     X, k = awkward_rows(rng, most=40)
     matrix = distances = cdist(X, X, "cityblock")

@@ -15,10 +15,12 @@ from eacc import cut, linkage
 from eacc._core.constraints.given import check_constraints
 from eacc._ensemble import Ensemble
 from eacc._evidence import accumulate
-from eacc._hierarchy import consensus, make_rules
+from eacc._hierarchy import consensus, crowding, make_rules
 from eacc._hierarchy.dense import stages as dense
 from eacc._hierarchy.dense.euclidean import euclidean_distances
 from eacc._hierarchy.dense.shortcuts import propagate
+from eacc._hierarchy.sparse import average
+from eacc._hierarchy.ties import stages as ties
 
 SETTINGS = [
     ("average", 0.0),
@@ -28,13 +30,13 @@ SETTINGS = [
     ("single", 1.0),
     ("complete", 1.0),
 ]
-SEEDS = range(24)
+SEEDS = range(16)
 
 
 def draw(seed, method, penalty):
     rng = np.random.default_rng(seed)
     # The first two are past the vector loops' widths, the prefetch distance and the marked sources.
-    n = 200 if seed < 2 else int(rng.choice([2, 3, 7, 15, 28, 45]))
+    n = 160 if seed < 2 else int(rng.choice([2, 3, 7, 15, 28, 45]))
     hard = method != "average" or penalty == np.inf
     constraints = random_constraints(rng, n, hard)
     if seed % 2:
@@ -64,8 +66,23 @@ def test_dense(monkeypatch, method, penalty, budget):
         replay(Z, square, method, penalty, constraints)
 
 
+@pytest.fixture
+def fall_backs(monkeypatch):
+    """Start at once what only hubs, crowded nodes or very many refusals would."""
+    monkeypatch.setattr(average, "STEPS_PER_ENTRY", 0)
+    monkeypatch.setattr(average, "SPARE_STEPS", 10)
+    monkeypatch.setattr(average, "HUB_STEPS", 3)
+    monkeypatch.setattr(ties, "_REFUSALS", 0)
+    monkeypatch.setattr(ties, "_REFUSALS_PER_LINK", 0)
+    monkeypatch.setattr(crowding, "_FEW_PARTS", 0)
+    monkeypatch.setattr(crowding, "_PARTS_PER_NODE", 0)
+
+
+@pytest.mark.parametrize("fall_back", [False, True])
 @pytest.mark.parametrize(("method", "penalty"), SETTINGS[:-1])
-def test_sparse_distances(method, penalty):
+def test_sparse_distances(request, method, penalty, fall_back):
+    if fall_back:
+        request.getfixturevalue("fall_backs")
     for seed in SEEDS:
         rng, n, constraints = draw(seed, method, penalty)
         square = squareform(random_distances(rng, n))
@@ -76,10 +93,34 @@ def test_sparse_distances(method, penalty):
         replay(Z, np.where(stored | stored.T, square, missing), method, penalty, constraints)
 
 
-@pytest.mark.parametrize("most_dense", [100, 0], ids=["dense kernel", "sparse kernel"])
+@pytest.mark.parametrize("penalty", [0.25, None, np.inf])
+@pytest.mark.parametrize("missing", [1e17, 1e300])
+def test_a_huge_missing_costs_no_digits(missing, penalty):
+    Z = linkage(
+        sparse.coo_array(([0.1, 0.3], ([0, 2], [1, 3])), shape=(4, 4)),
+        metric="precomputed",
+        missing=missing,
+        penalty=penalty,
+    )
+    np.testing.assert_allclose(Z[:, 2], [0.1, 0.3, missing], rtol=1e-13)
+    for seed in range(2, 12):
+        rng, n, constraints = draw(seed, "average", penalty)
+        square = squareform(pdist(rng.random((n, 2))))
+        stored = square < 0.5
+        if penalty is None:  # where a must-link cancels an absent pair, floats have no answer
+            constraints = {"cannot_link": constraints["cannot_link"]}
+        matrix = sparse.coo_array((square[stored], np.nonzero(stored)), shape=(n, n))
+        Z = linkage(matrix, metric="precomputed", penalty=penalty, missing=missing, **constraints)
+        used = penalty or (square.max() if stored.all() else missing)
+        replay(Z, np.where(stored, square, missing), "average", used, constraints)
+
+
+@pytest.mark.parametrize("kernel", ["dense", "sparse", "fall-backs"])
 @pytest.mark.parametrize(("method", "penalty"), SETTINGS)
-def test_consensus_and_its_tie_rule(monkeypatch, method, penalty, most_dense):
-    monkeypatch.setattr(sys.modules[consensus.__module__], "_MOST_DENSE", most_dense)
+def test_consensus_and_its_tie_rule(request, monkeypatch, method, penalty, kernel):
+    if kernel == "fall-backs":
+        request.getfixturevalue("fall_backs")
+    monkeypatch.setattr(sys.modules[consensus.__module__], "_MOST_DENSE", 300 * (kernel == "dense"))
     for seed in SEEDS:
         rng, n, constraints = draw(seed, method, penalty)
         table = random_partitions(

@@ -25,7 +25,10 @@ class Matrix:
 def require_condensed(n_items: int, advice: str, n_hubs: int = 0) -> None:
     """Check that a condensed matrix fits, with what must-links through the hubs need."""
     n_bytes = 4 * n_items**2 + 9 * n_hubs * (n_items + n_hubs)
-    require_memory(n_bytes, f"A dense matrix of distances between {n_items:,} rows", advice)
+    what = f"A dense matrix of distances between {n_items:,} rows"
+    if n_hubs:
+        what += f", with shortcuts through {n_hubs:,} must-link groups,"
+    require_memory(n_bytes, what, advice)
 
 
 def merge(forest: Forest, matrix: Matrix, rules: Rules, penalty: float, hubs: Indices) -> None:

@@ -3,7 +3,7 @@ from typing import final
 from scipy.sparse import csr_array
 
 from eacc._core.constraints.sets import ConstrainedSets
-from eacc._core.types import Floats, Mask
+from eacc._core.types import Floats, Indices, Mask
 from eacc._hierarchy.sparse.adjacency import Adjacency
 
 @final
@@ -17,3 +17,4 @@ class LabelTerm:
         penalty: float,
         pooled: Mask | bool = True,
     ) -> None: ...
+    def pairs(self, limit: float) -> tuple[Indices, Floats] | None: ...

@@ -54,6 +54,20 @@ cdef class LabelTerm:
         for cluster in range(n_clusters):
             self._join_pool(cluster)
 
+    def pairs(self, double limit):
+        """Each two labelled clusters and the term between them; None if they pass the limit."""
+        cdef Py_ssize_t k
+        live = np.flatnonzero(np.logical_and(self.labelled, self.adjacency.sizes))
+        if len(live) ** 2 > 2 * limit:
+            return None
+        cdef const Py_ssize_t[:, :] pairs = live[np.transpose(np.triu_indices(len(live), 1))]
+        cdef double[::1] terms = np.empty(pairs.shape[0])
+        for k in range(pairs.shape[0]):
+            if self.focus != pairs[k, 0]:
+                self.set_focus(pairs[k, 0])
+            terms[k] = self.with_focus(pairs[k, 1])
+        return pairs.base, terms.base
+
     cdef void set_focus(self, Py_ssize_t cluster) noexcept nogil:
         """Choose the cluster that `with_focus` and `search` compare others with; -1 for none."""
         cdef Py_ssize_t bin = self.first_bin[self.focus] if self.focus >= 0 else -1

@@ -1,11 +1,13 @@
 """Average and single link on a sparse graph, exactly: an absent entry is a similarity of 0."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 
 from eacc._core.constraints.barriers import Barriers
+from eacc._core.inputs.scaling import unit_exponent
 from eacc._core.memory import require_memory
 from eacc._core.types import Array, Floats, Indices, Mask
 from eacc._evidence.graph import Graph
@@ -26,6 +28,16 @@ class Similarity:
     node_of_row: Indices
     ceiling: float
     scale: float
+    floor: float = 0  # at which merging stops
+
+    @classmethod
+    def below(cls, distances: sparse.csr_array, missing: float, height: float) -> Self:
+        """For average link up to a height, in units whose sums cannot overflow."""
+        scale = 2.0 ** min(unit_exponent(missing), 0)
+        ceiling, rows = missing * scale, np.arange(distances.shape[0])
+        values = np.maximum(ceiling - distances.data * scale, 0)
+        graph = Graph(distances.indptr, distances.indices, values)
+        return cls(graph, rows, ceiling, scale, ceiling - height * scale)
 
     def distance(self, similarities: Floats | float) -> Floats:
         return np.subtract(self.ceiling, similarities, dtype=np.float64) / self.scale
@@ -39,21 +51,20 @@ class Leftovers:
     sums: Floats
 
 
-def single(forest: Forest, similarity: Similarity, barriers: Barriers, largest: float) -> None:
-    """Make the allowed merges whose least distance is below the largest."""
+def single(forest: Forest, similarity: Similarity, barriers: Barriers) -> None:
+    """Make the allowed merges whose highest similarity is above the floor."""
     sets = barriers.sets(forest.cluster_of_row)
     if sets.finished():
         return
     parts = find_parts(similarity.node_of_row, forest.cluster_of_row)
-    floor = similarity.ceiling - largest * similarity.scale
-    pairs, values = single_link(similarity.graph, parts, sets, floor)
+    pairs, values = single_link(similarity.graph, parts, sets, similarity.floor)
     forest.merge(pairs, similarity.distance(values))
 
 
 def hard_average(
     forest: Forest, similarity: Similarity, barriers: Barriers, height: float | None = None
 ) -> None:
-    """Make the allowed merges of positive mean similarity, all at ``height`` if that is given."""
+    """Make the allowed merges whose mean is above the floor, all at ``height`` if that is given."""
     sets = barriers.sets(forest.cluster_of_row)
     if sets.finished():
         return
@@ -63,13 +74,13 @@ def hard_average(
     no_labels = LabelTerm(
         adjacency, sets, sparse.csr_array((sets.n_items, 1)), np.zeros(sets.n_items), 0
     )
-    pairs, means = average_link(adjacency, no_labels, sets, 0)
+    pairs, means = average_link(adjacency, no_labels, sets, similarity.floor)
     order = np.argsort(-means, kind="stable")
     forest.merge(pairs[order], similarity.distance(means[order]) if height is None else height)
 
 
 def soft_average(forest: Forest, similarity: Similarity, rules: Rules, penalty: float) -> Leftovers:
-    """Make the merges of Equation 3 whose mean similarity is positive."""
+    """Make the merges of Equation 3 whose mean similarity is above the floor."""
     penalty *= similarity.scale
     constraints, sets = rules.constraints, rules.barriers.sets(forest.cluster_of_row)
     pairs, pulls = constraints.pulls()
@@ -77,8 +88,10 @@ def soft_average(forest: Forest, similarity: Similarity, rules: Rules, penalty: 
     adjacency = _adjacency(forest, similarity, forest.cluster_of_row[pairs], sums)
     histograms = _histograms(forest, constraints.classes)
     labels = LabelTerm(adjacency, sets, histograms, histograms.sum(axis=1), penalty)
-    merges, means = average_link(adjacency, labels, sets, 0)
-    adjacent, sums = (constraints.has_links and adjacency.remaining(sets)) or (pairs, sums)
+    merges, means = average_link(adjacency, labels, sets, similarity.floor)
+    adjacent = pairs
+    if constraints.has_links and not similarity.floor and (left := adjacency.remaining(sets)):
+        adjacent, sums = left
     leftovers = Leftovers(forest.leaders[adjacent], sums)
     forest.merge(merges, similarity.distance(means))
     return leftovers
