@@ -33,9 +33,11 @@ class CNBC(NeighborhoodClusterer):
     metric : {"euclidean", "cosine", "haversine", "precomputed"}, default="euclidean"
         ``"haversine"`` takes latitude and longitude in radians. ``"precomputed"`` takes a square
         matrix of distances, or a sparse neighbour graph in which only stored entries count.
-    index : {"auto", "packed", "rtree", "brute"}, default="auto"
+    index : {"auto", "packed", "rtree", "brute", "approximate"}, default="auto"
         How to find neighbours: our packed R-tree, the ``rtree`` package, or brute force.
         ``"auto"`` measures how well the packed tree prunes. All give the same result.
+        ``"approximate"`` is for many rows with many features: it may miss up to 3% of the
+        neighbours, the same ones every time. Sparse features have one exact search of their own.
     seed_order : {"density", "input"}, default="density"
         Which dense row starts the next cluster: the densest, so that the order of the rows does
         not matter, or the first, as published.
@@ -108,7 +110,7 @@ class CNBC(NeighborhoodClusterer):
 
         Parameters
         ----------
-        X : array-like of shape (n_samples, n_features)
+        X : array-like or sparse matrix of shape (n_samples, n_features)
             The rows to cluster, or with ``metric="precomputed"`` their distances.
         y : ignored
             Pipelines pass scoring labels here. Known labels go in ``partial_labels``.

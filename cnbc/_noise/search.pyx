@@ -7,7 +7,6 @@ from libc.math cimport INFINITY
 from libc.stdint cimport UINT64_MAX, int32_t, int64_t, uint64_t
 
 from cnbc._graph cimport Graph
-from eacc._neighbors.lengths cimport squared_distance
 from eacc._neighbors.tree cimport Node, Tree, is_leaf, left_child, right_child
 from eacc._core.constraints.sets cimport ConstrainedSets
 from eacc._core.signals cimport poll
@@ -22,7 +21,7 @@ cdef class NearestCluster:
     """Finds clustered rows near a site. Ties go by site order, and then to the earlier row.
 
     The site's own neighbourhood nearly always has the answer. Failing that, the search goes on in
-    ``beyond``: the `Tree` of the sites, or the stored distances.
+    ``beyond``: the `Tree` of the sites, their `Points` if they have none, or the stored distances.
     """
 
     cdef Graph graph
@@ -55,12 +54,12 @@ cdef class NearestCluster:
                 if later != NONE and self.labels[later] == self.labels[row]:
                     later = self.next_row[later]
                 self.first_row[site], self.next_row[row] = row, later
-        if graph.has_features:
+        if isinstance(beyond, Tree):
             self.tree = beyond
             self.only_cluster = np.empty(self.tree.boxes.shape[0], dtype=np.intp)
             self.common_marks = np.zeros(self.tree.boxes.shape[0], dtype=np.uint64)
             self._summarize(self.tree.root)
-        else:
+        elif not graph.has_features:
             self.lengths, self.offsets, self.columns = beyond
 
     def find(self, const Py_ssize_t[::1] sites):
@@ -96,13 +95,25 @@ cdef class NearestCluster:
             self._consider(self.graph.near(site)[edge], self.near_lengths[edge])
         if self.best_cluster != NONE:
             return 0
-        if self.graph.has_features:
+        if self.tree is not None:
             return self._visit(self.tree.root)
+        if self.graph.has_features:
+            return self._scan()
         start = self.offsets[site]
         for edge in range(start, self.offsets[site + 1]):
             self._consider(
                 self.columns[edge] if self.columns.shape[0] else edge - start, self.lengths[edge]
             )
+        return 0
+
+    cdef int _scan(self) except -1:
+        """Consider every clustered site, but for those that a quick bound rules out."""
+        cdef Py_ssize_t site
+        for site in range(self.graph.n_sites):
+            if self.first_row[site] != NONE:
+                if not self.graph.sites.surely_beyond(self.site, site, self.best_length):
+                    self._consider(site, self.graph.between(self.site, site))
+                poll(&self.work, self.graph.sites.n_keys)
         return 0
 
     cdef int _consider(self, Py_ssize_t site, double length) except -1:
@@ -136,7 +147,7 @@ cdef class NearestCluster:
             return 0
         if is_leaf(node):
             for site in range(node.start, node.stop):
-                self._consider(site, self._length_to(site))
+                self._consider(site, self.graph.between(self.site, site))
             if marks:
                 common[node.number] = self._marks_in_leaf(node)
             return 0
@@ -160,12 +171,6 @@ cdef class NearestCluster:
                 common &= self.sets.marks[self.sets.find(self.labels[row])]
                 row = self.next_row[row]
         return common
-
-    cdef inline double _length_to(self, Py_ssize_t site) noexcept:
-        return squared_distance(
-            &self.graph.points[self.site, 0], &self.graph.points[site, 0],
-            self.graph.points.shape[1],
-        )
 
     cdef double _gap_to(self, Node node) noexcept:
         """The d² to a node's box, which is never more than that to a site in it."""
