@@ -10,6 +10,8 @@ from scipy.spatial.distance import cdist
 from cnbc import CNBC, NBC, violations
 from cnbc._deferral import bridges
 
+pytestmark = pytest.mark.filterwarnings("ignore:.* distinct rows? .* repeated")
+
 INDEXES = ["packed", "rtree", "brute"]
 MODES = ["cluster", "neighborhood"]
 
@@ -126,8 +128,6 @@ def test_cnbc_on_distances(seed, bands):
     if seed % 2:
         stored = rng.random(distances.shape) < rng.choice([0.05, 0.3, 0.9])
         matrix = sparse.coo_array((distances[stored], np.nonzero(stored)), shape=stored.shape)
-        if not np.triu(stored & stored.T, 1).any():  # a list of pairs, which count both ways
-            stored = stored | stored.T
         distances = np.where(stored | np.eye(len(X), dtype=bool), distances, np.inf)
     density = oracle.Density(distances**2, range(len(X)), k)
     check_cnbc(rng, matrix, k, density, metric="precomputed")
