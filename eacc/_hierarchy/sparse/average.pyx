@@ -24,19 +24,19 @@ def average_link(Adjacency adjacency, LabelTerm labels, ConstrainedSets sets, do
 
     A hub is read again for each neighbour that it takes, which is quadratic. So once the chains
     pass a budget they keep away from hubs, and `merge_best_first` finishes. That needs the label
-    term as explicit edges; if there are too many, the chains finish after all.
+    term as explicit edges; while there are too many, the chains go on.
     """
     cdef Chains chains = Chains(adjacency, labels, sets)
     n_entries = len(adjacency.graph.values) + adjacency.parts.shape[0]
     budget = STEPS_PER_ENTRY * n_entries + SPARE_STEPS if floor >= 0 else INFINITY
-    if not chains.run(floor, budget):
-        limit = 2 * n_entries + 1_000_000
+    limit = 2 * n_entries + 1_000_000
+    while not chains.run(floor, budget):
         if (labelled := labels.pairs(limit)) and (adjacent := adjacency.remaining(sets, limit)):
             pairs, sums = map(np.concatenate, zip(adjacent, labelled))
             require_memory(160 * len(sums), "Average link around a hub", "Use single link.")
             merge_best_first(adjacency, pairs, sums, sets, floor, chains.merges)
-        else:
-            chains.run(floor, INFINITY)
+            break
+        budget *= 2
     return chains.merges.arrays()
 
 
