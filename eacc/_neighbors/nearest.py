@@ -30,7 +30,7 @@ class Neighbors(NamedTuple):
 
     @classmethod
     def of(cls, indices: Array, lengths: Array, exponent: int) -> "Neighbors":
-        """From float64 lengths, which it overwrites, between points scaled by ``2**exponent``."""
+        """From lengths, which it overwrites, between points scaled by ``2**exponent``."""
         last, shift = lengths[:, -1], -2 * exponent
         if last.any():
             typical = int(np.frexp(np.median(last[last > 0]))[1])

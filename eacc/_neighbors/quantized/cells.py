@@ -24,19 +24,13 @@ class Cells:
         seeds = sample.table[spread(len(sample), n_cells)]
         self._move_to(sum_by_cell(seeds, np.arange(len(seeds), dtype=np.int32), len(seeds)))
         for _ in range(_ROUNDS):
-            homes = self.probes(sample, 1, n_jobs).points[:, 0]
+            homes = nearest_cells(sample, self.codes, 1, n_jobs).points[:, 0]
             sizes = np.bincount(homes, minlength=len(self))
             sums = sum_by_cell(sample.table, homes, len(self))
             self._move_to(sums[sizes > 0] / sizes[sizes > 0, None].astype(np.float32))
 
     def __len__(self) -> int:
         return len(self._centres)
-
-    def probes(self, codes: Codes, n_probes: int, n_jobs: int | None) -> Lists:
-        """Each point's nearest cells, with the estimated d² to their centres."""
-        lists = Lists(len(codes), min(n_probes, len(self)), n_jobs=n_jobs)
-        pairs = [(everyone(codes), everyone(self._codes))]
-        return compare(codes, self._codes, pairs, lists, n_jobs)
 
     def probes_needed(self, codes: Codes, ends: Array, share: float, n_jobs: int | None) -> int:
         """The fewest probes that bring this share of some pairs together, or 0 if it takes many.
@@ -46,7 +40,7 @@ class Cells:
         most, tried = min(len(self) // 4, _MOST_PROBES), 0
         while tried < most:
             tried = min(max(4 * tried, 12), most)
-            probes = self.probes(codes, tried, n_jobs).points[ends]
+            probes = nearest_cells(codes, self.codes, tried, n_jobs).points[ends]
             meet = (probes == probes[::-1, :, :1]).any(axis=0)
             enough = np.logical_or.accumulate(meet, axis=1).mean(axis=0) >= share
             if enough.any():
@@ -63,7 +57,7 @@ class Cells:
         radii, reaches = np.zeros((2, len(self)))
         np.maximum.at(radii, homes, np.sqrt(probes.lengths[:, 0]) + codes.errors)
         np.maximum.at(reaches, homes, reach)
-        radii += self._codes.errors
+        radii += self.codes.errors
         for cell, own in enumerate(members):
             upto = slice(cell + 1)
             gaps = np.linalg.norm(self._centres[upto] - self._centres[cell], axis=1) * 0.999
@@ -73,7 +67,13 @@ class Cells:
     def _move_to(self, centres: Array) -> None:
         self._centres = centres
         frame = Frame(np.zeros(centres.shape[1]), 1.0)
-        self._codes = Codes(Codes.of(DensePoints(centres), frame).table)
+        self.codes = Codes(Codes.of(DensePoints(centres), frame).table)
+
+
+def nearest_cells(codes: Codes, centres: Codes, n_probes: int, n_jobs: int | None) -> Lists:
+    """Each point's probes, with the estimated d² to their centres."""
+    lists = Lists(len(codes), min(n_probes, len(centres)), n_jobs=n_jobs)
+    return compare(codes, centres, [(everyone(codes), everyone(centres))], lists, n_jobs)
 
 
 def group(cells: Array, n_cells: int) -> list[Array]:

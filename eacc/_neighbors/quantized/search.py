@@ -8,7 +8,7 @@ from eacc._core.parallel import progress_bar
 from eacc._core.types import Array
 from eacc._neighbors.lists import EMPTY, Lists
 from eacc._neighbors.points import DensePoints
-from eacc._neighbors.quantized.cells import SAMPLE_PER_CELL, Cells, group
+from eacc._neighbors.quantized.cells import SAMPLE_PER_CELL, Cells, group, nearest_cells
 from eacc._neighbors.quantized.codes import Codes, Frame, spread
 from eacc._neighbors.quantized.pairs import Pairs, compare, everyone, measure
 
@@ -48,7 +48,7 @@ class QuantizedSearch:
         codes = self._codes
         n_cells = min(count_cells(len(codes), k), len(codes) // _EXACT_CELL_SIZE + 1)
         cells = self._train(n_cells, n_jobs)
-        probes = cells.probes(codes, min(_FIRST_PROBES, n_cells // 8 + 1), n_jobs)
+        probes = nearest_cells(codes, cells.codes, min(_FIRST_PROBES, n_cells // 8 + 1), n_jobs)
         lists = self._probe(*_visits(probes.points, len(cells)), k, k, n_jobs, False)
         pairs = cells.unpruned_pairs(codes, probes, np.sqrt(lists.lengths[:, -1]) * codes.unit)
         pairs = _counted(pairs, len(cells), verbose)
@@ -62,11 +62,13 @@ class QuantizedSearch:
         cells = self._train(count_cells(len(codes), k), n_jobs)
         sample = spread(len(codes), CHECKED_POINTS, seed=1)
         truth = find_exactly(codes.take(sample), codes, k + 1, n_jobs)
-        involved, ends = true_pairs(sample, truth)
+        involved, ends = true_pairs(sample, truth.points)
         n_probes = cells.probes_needed(codes.take(involved), ends, COVERAGE, n_jobs)
         if not n_probes:
             return None
-        members, visitors = _visits(cells.probes(codes, n_probes, n_jobs).points, len(cells))
+        members, visitors = _visits(
+            nearest_cells(codes, cells.codes, n_probes, n_jobs).points, len(cells)
+        )
         lists = self._probe(members, visitors, k + k // 4 + 1, k, n_jobs, verbose)
         if np.mean(lists.lengths[sample] <= truth.lengths[:, -1:]) < CHECKED_RECALL:
             # The codes are too coarse to rank the neighbours, so let them only rule pairs out.
@@ -107,9 +109,9 @@ def find_exactly(queries: Codes, sites: Codes, k: int, n_jobs: int | None) -> Li
     return compare(queries, sites, pairs, lists, n_jobs, measured=True)
 
 
-def true_pairs(sample: Array, truth: Lists) -> tuple[Array, Array]:
+def true_pairs(sample: Array, nearest: Array) -> tuple[Array, Array]:
     """The sampled points and their neighbours, and each such pair as two positions among those."""
-    pairs = np.stack([sample.repeat(truth.k - 1), truth.points[:, 1:].ravel()])
+    pairs = np.stack([sample.repeat(nearest.shape[1] - 1), nearest[:, 1:].ravel()])
     involved, ends = np.unique(pairs, return_inverse=True)
     return involved, ends.reshape(2, -1)
 

@@ -1,0 +1,122 @@
+"""Planning the search from a sample, and gathering the graph."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from eacc._core.types import Array, DataLike, Indices
+from eacc._neighbors.chunked.local import LocalChunks
+from eacc._neighbors.chunked.steps import Plan, Reader, pick, pick_codes, search_chunk
+from eacc._neighbors.lists import EMPTY, Lists
+from eacc._neighbors.nearest import Neighbors
+from eacc._neighbors.points import DensePoints, as_points
+from eacc._neighbors.quantized.cells import SAMPLE_PER_CELL, Cells, nearest_cells
+from eacc._neighbors.quantized.codes import Codes, Frame, spread
+from eacc._neighbors.quantized.search import CHECKED_POINTS, COVERAGE, count_cells, true_pairs
+
+if TYPE_CHECKING:
+    from eacc._neighbors.chunked.cluster import DaskChunks
+
+_GROUP_BYTES = 2**25  # of a group's own rows; those that visit it add a few times as much
+_QUERY_VALUES = 2**20  # of the rows that are searched for exactly in one pass
+_RANKING = 0.96  # of the true neighbours, which codes must rank among the first k to travel alone
+
+
+def is_chunked(X: DataLike) -> bool:
+    """Whether X is a memory map or a Dask array."""
+    return isinstance(X, np.memmap) or (hasattr(X, "dask") and hasattr(X, "chunks"))
+
+
+def chunked_graph(
+    X: DataLike, k: int, *, metric: str, n_jobs: int | None = None, verbose: bool = False
+) -> Neighbors:
+    """An approximate `neighbor_graph` of unchecked rows, which are never all in one process.
+
+    It is the same for a memory map and a Dask array, whatever the chunks and the workers. It
+    may miss up to 6% of the neighbours, and the lengths may be estimates.
+    """
+    if np.isnan(X.shape).any():
+        raise ValueError("X has chunks of unknown size. Call X.compute_chunk_sizes() first.")
+    if X.ndim != 2 or not X.shape[1]:
+        raise ValueError(f"X must be a 2D array with at least one column; got shape {X.shape}.")
+    if not 0 < k < X.shape[0]:
+        raise ValueError(f"Each of {X.shape[0]} rows cannot have {k} neighbours.")
+    lists = Lists(X.shape[0], k, own=True)
+    if isinstance(X, np.ndarray):
+        chunks: LocalChunks | DaskChunks = LocalChunks(X, n_jobs, verbose)
+    else:
+        from eacc._neighbors.chunked import cluster  # Dask is optional
+
+        chunks = cluster.DaskChunks(X, verbose)
+    search = _Search(chunks, X.shape[0], k, metric, n_jobs)
+    if plan := search.plan():
+        for found in chunks.scan(plan):
+            lists.add(*found)
+
+    short, step = np.flatnonzero(lists.points[:, -1] == EMPTY), _QUERY_VALUES // X.shape[1] + 1
+    for start in range(0, len(short), step):
+        rows = short[start : start + step]
+        nearest = search.nearest(search.take(rows), k + 1)
+        lists.points[rows], lists.lengths[rows] = EMPTY, np.inf  # drop any estimates
+        lists.add(rows, nearest.points, nearest.lengths)
+    return Neighbors.of(lists.points, lists.lengths, search.reader.exponent)
+
+
+class _Search:
+    """The passes over the chunks that come before and after the scan."""
+
+    def __init__(
+        self, chunks: "LocalChunks | DaskChunks", n: int, k: int, metric: str, n_jobs: int | None
+    ) -> None:
+        self._chunks, self._n, self._k, self._metric, self._n_jobs = chunks, n, k, metric, n_jobs
+        self._rows = spread(n, min(SAMPLE_PER_CELL * count_cells(n, k), n // 8 + 1))
+        sample = self.take(self._rows)
+        points = as_points(sample)
+        assert isinstance(points, DensePoints)
+        self.reader = Reader(metric, points.exponent, Frame.around(points))
+        self._sample = Codes(self.reader.codes(sample).table)
+        checked = spread(len(sample), CHECKED_POINTS, seed=1)
+        self._checked, self._queries = self._rows[checked], sample[checked]
+
+    def take(self, rows: Indices) -> Array:
+        """Some sorted rows, embedded."""
+        return np.concatenate(self._chunks.map("Sampling", pick, self._metric, rows))
+
+    def nearest(self, queries: Array, k: int) -> Lists:
+        """Exactly the ``k`` nearest rows to some embedded ones."""
+        lists = Lists(len(queries), k)
+        for found in self._chunks.map("Exact search", search_chunk, self.reader, queries, k):
+            lists.add(*found)
+        return lists
+
+    def plan(self) -> Plan | None:
+        """Train the cells and check them on some rows. None if only an exact search will do."""
+        if len(self._checked) < CHECKED_POINTS:
+            return None
+        k, n_jobs = self._k, self._n_jobs
+        cells = Cells(self._sample, count_cells(self._n, k), n_jobs)
+        truth = self.nearest(self._queries, 2 * k + 1).points
+        involved, ends = true_pairs(self._checked, truth)
+        codes = Codes(
+            np.concatenate(self._chunks.map("Sampling", pick_codes, self.reader, involved))
+        )
+        ends = ends.reshape(2, CHECKED_POINTS, -1)
+        n_probes = cells.probes_needed(codes, ends[:, :, :k].reshape(2, -1), COVERAGE, n_jobs)
+        if not n_probes:
+            return None
+        ranked = nearest_cells(codes.take(ends[0, :, 0]), codes, k + 1, n_jobs).points
+        measured = (ends[1, :, :k, None] == ranked[:, None]).any(axis=2).mean() < _RANKING
+        row_bytes = self._queries[0].nbytes if measured else codes.table.shape[1]
+        n_groups = max(8, self._n * (row_bytes + 12 * k) // _GROUP_BYTES)
+        return Plan(self.reader, k, cells.codes, n_probes, self._group(cells, n_groups), measured)
+
+    def _group(self, cells: Cells, n_groups: int) -> Array:
+        """Cut the cells into groups of equal size, keeping near ones together."""
+        regions = Cells(cells.codes, n_groups, 1)
+        regions_of_cells = nearest_cells(cells.codes, regions.codes, 1, 1).points[:, 0]
+        order = np.argsort(regions_of_cells, kind="stable")
+        homes = nearest_cells(self._sample, cells.codes, 1, self._n_jobs).points[:, 0]
+        sizes = np.bincount(homes, minlength=len(cells))[order]
+        groups = np.empty(len(cells), dtype=np.int32)
+        groups[order] = (sizes.cumsum() - sizes) * n_groups // (len(homes) + 1)
+        return groups

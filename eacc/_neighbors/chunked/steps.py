@@ -1,0 +1,116 @@
+"""The work on one chunk or one group of cells, wherever it runs.
+
+A row's code and probes depend on that row alone, and merged lists do not depend on who found
+what. So neither the chunks, nor the groups, nor the workers can change the graph.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from eacc._core.inputs.features import read_features
+from eacc._core.types import Array, Indices
+from eacc._neighbors.lists import EMPTY, Lists
+from eacc._neighbors.metrics import embed
+from eacc._neighbors.points import DensePoints
+from eacc._neighbors.quantized.cells import group, nearest_cells
+from eacc._neighbors.quantized.codes import Codes, Frame
+from eacc._neighbors.quantized.pairs import compare
+from eacc._neighbors.quantized.search import find_exactly
+
+
+class Found(NamedTuple):
+    """Candidates for some rows, as in `Lists`."""
+
+    rows: Indices
+    points: Array
+    lengths: Array
+
+
+def read_chunk(chunk: Array, first_row: int, metric: str) -> Array:
+    """Check and embed consecutive rows."""
+    rows = read_features(chunk, "The neighbour graph", keep_float32=True, allow_nan=True)
+    if np.isnan(rows.max()):
+        row = first_row + np.argmax(np.isnan(rows).any(axis=1))
+        raise ValueError(f"Row {row} of X contains NaN. Drop or fill in such rows.")
+    return embed(rows, metric, first_row)
+
+
+def pick(chunk: Array, first_row: int, metric: str, rows: Indices) -> Array:
+    """Those of some sorted rows that are in the chunk, embedded. The whole chunk is checked."""
+    return read_chunk(chunk, first_row, metric)[_within(rows, first_row, len(chunk))]
+
+
+@dataclass(frozen=True)
+class Reader:
+    """How a row becomes a point and a code."""
+
+    metric: str
+    exponent: int
+    frame: Frame
+
+    def codes(self, embedded: Array) -> Codes:
+        return Codes.of(DensePoints(embedded, self.exponent), self.frame)
+
+
+def pick_codes(chunk: Array, first_row: int, reader: Reader, rows: Indices) -> Array:
+    """The table of codes for those of some sorted rows that are in a checked chunk."""
+    some = chunk[np.append(_within(rows, first_row, len(chunk)), 0)]  # never empty
+    return reader.codes(read_chunk(some, 0, reader.metric)).table[:-1]
+
+
+def search_chunk(chunk: Array, first_row: int, reader: Reader, queries: Array, k: int) -> Found:
+    """The ``k`` nearest rows of a chunk to each embedded query."""
+    sites = reader.codes(read_chunk(chunk, first_row, reader.metric))
+    lists = find_exactly(reader.codes(queries), sites, min(k, len(sites)), 1)
+    return Found(np.arange(len(queries)), lists.points + np.int32(first_row), lists.lengths)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a sample decided. A *group* is some neighbouring cells, which one task scans."""
+
+    reader: Reader
+    k: int
+    centres: Codes
+    n_probes: int
+    group_of_cell: Array
+    measured: bool  # whether the rows themselves must travel, since their codes are too coarse
+
+    def probes(self, codes: Codes) -> Array:
+        return nearest_cells(codes, self.centres, self.n_probes, 1).points
+
+    def rows_by_group(self, probes: Array) -> list[Array]:
+        """For each group, the rows that probe any of its cells, in order."""
+        named = group(self.group_of_cell[probes], self.group_of_cell.max() + 1)
+        return [np.unique(rows) for rows in named]
+
+    def scan(
+        self, number: int, rows: Indices, probes: Array, data: Array, n_jobs: int | None = 1
+    ) -> Found:
+        """Compare a group's cells with the rows that probe them.
+
+        The rows are in order. ``data`` is their table of codes, or if ``measured``, themselves.
+        """
+        if self.measured:
+            points = DensePoints(data, self.reader.exponent)
+            codes = Codes.of(points, Frame.around(points), n_jobs)
+        else:
+            codes = Codes(data)
+        members = group(probes[:, :1], len(self.centres))
+        visitors = group(probes[:, 1:], len(self.centres))
+        cells = np.flatnonzero(self.group_of_cell == number)
+        lists = Lists(len(rows), self.k, own=True, n_jobs=n_jobs)
+        for queries in members, visitors:
+            pairs = [(queries[cell], members[cell]) for cell in cells]
+            mutual = self.measured or queries is visitors
+            compare(codes, codes, pairs, lists, n_jobs, measured=self.measured, mutual=mutual)
+        numbers = np.append(rows, EMPTY).astype(np.int32)
+        unit = 1 if self.measured else self.reader.frame.unit
+        return Found(rows, numbers.take(lists.points, mode="clip"), lists.lengths / unit / unit)
+
+
+def _within(rows: Indices, first_row: int, size: int) -> Indices:
+    low, high = np.searchsorted(rows, [first_row, first_row + size])
+    return rows[low:high] - first_row
