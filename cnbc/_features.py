@@ -26,7 +26,7 @@ def read_points(stored: Features, metric: str, like: Points | None = None) -> Po
 def feature_sites(points: Points, k: int, index: str, seed_order: str, n_jobs: int | None) -> Sites:
     """Collapse identical points, and find the neighbourhoods of the rest."""
     rank_of_row, first_rows = points.ranks()
-    sites, ranks = arrange(points.take(first_rows), "packed")
+    sites, ranks = arrange(points.take(first_rows), index)
     by_rank = np.empty_like(ranks)
     by_rank[ranks] = np.arange(len(ranks))
     of_row = by_rank[rank_of_row]
