@@ -10,21 +10,24 @@ from typing import Any
 
 import numpy as np
 from datasets import Labelled, load, nine_blobs, some_labels, some_pairs
-from measure import best_time, best_times, in_fresh_process, print_table, seconds
+from measure import best_time, best_times, in_fresh_process, peak_gb, print_table, seconds
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
 from cnbc import CNBC
-from eacc import EAC, _eac, cut, linkage, violations
+from eacc import EAC, GuidedEAC, _consensus, _eac, cut, linkage, violations
+from eacc._ensemble import Recipe
 
 Row = list[object]
 
+CHUNK = 10_000  # rows of embeddings that are generated at a time
+
 # The functions that the estimator calls for each stage.
-STAGES = {
-    "Ensemble": ["kmeans_ensemble", "table_ensemble"],
-    "Co-association": ["accumulate"],
-    "Linkage": ["consensus"],
+STAGES: dict[str, list[tuple[object, str]]] = {
+    "Ensemble": [(Recipe, "partition"), (_eac, "table_ensemble")],
+    "Co-association": [(_eac, "accumulate")],
+    "Linkage": [(_consensus, "consensus")],
 }
 
 
@@ -60,19 +63,22 @@ def constraints(kind: str, y: NDArray[np.intp]) -> dict[str, Any]:
     return some_pairs(y, len(y) // 10) if kind == "n/10 pairs" else {}
 
 
-def watch_stages() -> Counter[str]:
+def watch_stages(clock: Callable[[], float] = time.perf_counter) -> Counter[str]:
     """Add up the seconds that this process spends in each stage from now on."""
     spent: Counter[str] = Counter()
 
-    def timed(stage: str, function: Callable[..., Any], *args: Any, **options: Any) -> Any:
-        start = time.perf_counter()
-        result = function(*args, **options)
-        spent[stage] += time.perf_counter() - start
-        return result
+    def timed(stage: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*args: Any, **options: Any) -> Any:
+            start = clock()
+            result = function(*args, **options)
+            spent[stage] += clock() - start
+            return result
 
-    for stage, names in STAGES.items():
-        for name in names:
-            setattr(_eac, name, partial(timed, stage, getattr(_eac, name)))
+        return call
+
+    for stage, functions in STAGES.items():
+        for owner, name in functions:
+            setattr(owner, name, timed(stage, getattr(owner, name)))
     return spent
 
 
@@ -190,4 +196,108 @@ def threads(options: Namespace) -> None:
     )
 
 
-PARTS = {"eac": eac, "cnbc": cnbc, "records": records, "threads": threads}
+def _fit_large(n: int) -> tuple[float, Row]:
+    X, y = nine_blobs(n)
+    spent, start = watch_stages(time.process_time), time.process_time()
+    found = EAC(9, n_jobs=2, random_state=0).fit_predict(X)
+    total = time.process_time() - start
+    stages = [seconds(spent[stage]) for stage in STAGES]
+    return total, [*stages, f"{adjusted_rand_score(y, found):.3f}"]
+
+
+def ten_million(options: Namespace) -> None:
+    def rows() -> Iterator[Row]:
+        first = None
+        for n in [10**4, 10**5] if options.quick else [10**6, 10**7]:
+            (total, details), peak = in_fresh_process(_fit_large, n)
+            first = first or total
+            memory = [f"{peak:.2f} GB", f"{peak * 1e9 / n:,.0f}"]
+            yield [f"{n:,}", seconds(total), f"{total / first:.1f}×", *memory, *details]
+
+    print_table(
+        "EAC.fit on nine blobs in 2-D, run once: processor time, summed over two threads",
+        ["Rows", "Time", "Growth", "Peak memory", "Bytes a row", *STAGES, "Adjusted Rand"],
+        rows(),
+    )
+
+
+def embedded_chunk(
+    number: int, n_rows: int, n_features: int
+) -> tuple[NDArray[np.float32], NDArray[np.intp]]:
+    """Rows of 50 unit Gaussians on a 12-dimensional subspace, with a little noise off it."""
+    shared, own = np.random.default_rng(0), np.random.default_rng([1, number])
+    centres = 3 * shared.normal(size=(50, 12))
+    axes = np.linalg.qr(shared.normal(size=(n_features, 12)))[0].T.astype(np.float32)
+    y = own.integers(50, size=n_rows)
+    X = own.random((n_rows, n_features), dtype=np.float32)
+    X *= 0.1
+    X += (centres[y] + own.normal(size=(n_rows, 12))).astype(np.float32) @ axes
+    return X, y
+
+
+def _fit_on_cluster(n: int) -> Row:
+    import dask.array as da
+    from distributed import Client, LocalCluster
+
+    def features(block_id: tuple[int, int]) -> NDArray[np.float32]:
+        return embedded_chunk(block_id[0], CHUNK, 1024)[0]
+
+    chunks = (CHUNK,) * (n // CHUNK), (1024,)
+    X = da.map_blocks(features, chunks=chunks, meta=np.empty((0, 0), np.float32))
+    y = np.concatenate([embedded_chunk(number, CHUNK, 12)[1] for number in range(n // CHUNK)])
+    options: dict[str, Any] = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, memory_limit="2GB", **options) as cluster,
+        Client(cluster) as client,
+    ):
+        model = EAC(50, ensemble="graph", n_jobs=2, random_state=0)
+        total, found = best_time(partial(model.fit_predict, X), repeats=1)
+        workers = client.run(lambda: (time.process_time(), peak_gb())).values()
+    busy = time.process_time() + sum(spent for spent, _ in workers)
+    return [
+        f"{X.nbytes / 1e9:.1f} GB",
+        seconds(total),
+        seconds(busy),
+        f"{adjusted_rand_score(y, found):.3f}",
+        f"{max(peak for _, peak in workers):.2f} GB",
+    ]
+
+
+def dask(options: Namespace) -> None:
+    n = 50_000 if options.quick else 1_000_000
+    figures, peak = in_fresh_process(_fit_on_cluster, n)
+    print_table(
+        f'EAC(ensemble="graph").fit on a Dask array of {n:,} × 1,024, on two workers of 2 GB',
+        ["X", "Time", "Processor time", "Adjusted Rand", "Peak of a worker", "Peak of the caller"],
+        [[*figures, f"{peak:.2f} GB"]],
+    )
+
+
+def _fit_guided(n: int) -> Row:
+    X, y = np.empty((n, 384), dtype=np.float32), np.empty(n, dtype=np.intp)
+    for start in range(0, n, CHUNK):
+        X[start : start + CHUNK], y[start : start + CHUNK] = embedded_chunk(start, CHUNK, 384)
+    model, known = GuidedEAC(50, n_jobs=2, random_state=0), some_labels(y, 1000 / n)
+    total, found = best_time(partial(model.fit_predict, X, partial_labels=known), repeats=1)
+    return [seconds(total), seconds(time.process_time()), f"{adjusted_rand_score(y, found):.3f}"]
+
+
+def guided(options: Namespace) -> None:
+    n = 50_000 if options.quick else 1_000_000
+    figures, peak = in_fresh_process(_fit_guided, n)
+    print_table(
+        f"GuidedEAC.fit on {n:,} × 384, with 50 clusters and 1,000 labels, on two threads",
+        ["Time", "Processor time", "Adjusted Rand", "Peak memory"],
+        [[*figures, f"{peak:.2f} GB"]],
+    )
+
+
+PARTS = {
+    "eac": eac,
+    "cnbc": cnbc,
+    "records": records,
+    "threads": threads,
+    "ten-million": ten_million,
+    "dask": dask,
+    "guided": guided,
+}

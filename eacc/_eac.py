@@ -21,7 +21,7 @@ from eacc._core.types import Array, DataLike, Indices, LabelsLike, PairsLike, Se
 from eacc._ensemble import Ensemble, Recipe, table_ensemble
 from eacc._ensemble.graph.landmarks import Landmarks
 from eacc._ensemble.recipe import uneven
-from eacc._evidence import accumulate
+from eacc._evidence import Evidence, accumulate
 from eacc._hierarchy import make_rules
 from eacc._hierarchy.rules import METHOD, PENALTY
 from eacc._neighbors import METRICS, NearestRows, embed
@@ -313,7 +313,8 @@ class EAC(Clusterer):
             Symmetric, with a unit diagonal.
         """
         check_is_fitted(self)
-        return self._fitted().evidence.to_csr()
+        evidence = self._fitted().evidence
+        return (evidence if evidence.fewest_votes == 1 else self._accumulate(thin=False)).to_csr()
 
     @property
     def partitions_(self) -> Array:
@@ -343,11 +344,15 @@ class EAC(Clusterer):
             Sizes.of(self.min_cluster_size, self.max_cluster_size, self._weights, n_rows),
         )
 
+    def _accumulate(self, thin: bool) -> Evidence:
+        ensemble = Ensemble(self._partitions, self._order)
+        abstain = self._fitted_with["missing_votes"] == "abstain"
+        return accumulate(ensemble, self.n_jobs, abstain=abstain, thin=thin, verbose=self.verbose)
+
     def _fitted(self) -> Fitted:
         if "fitted" not in self._cache:
             ensemble = Ensemble(self._partitions, self._order)
-            abstain = self._fitted_with["missing_votes"] == "abstain"
-            evidence = accumulate(ensemble, self.n_jobs, abstain=abstain, verbose=self.verbose)
+            evidence = self._accumulate(thin=self._fitted_with["ensemble"] == "graph")
             landmarks = Landmarks(*self._landmarks)
             self._cache["fitted"] = Fitted(ensemble, evidence, self._X, landmarks, self._weights)
         return self._cache["fitted"]

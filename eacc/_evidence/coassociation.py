@@ -11,11 +11,15 @@ from eacc._core.structures.equal_rows import number_distinct
 from eacc._core.types import Array, Floats, Indices
 from eacc._ensemble.ensemble import LEFT_OUT, Ensemble, invert
 from eacc._evidence.abstention import scale_votes
-from eacc._evidence.counting import ADVICE, count_votes
+from eacc._evidence.counting import ADVICE, VoteCounter
 from eacc._evidence.graph import Graph
 from eacc._evidence.margins import margins
 
 _PARTITIONS_AT_ONCE = 25  # unpacked, to tell rows apart
+
+# Thinning aims at this many entries for each node, counting no fewer nodes than this. It is fixed,
+# so that the labels do not depend on the machine.
+_THIN_ENTRIES, _THIN_NODES = 150, 1_000_000
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class Evidence:
     counts: Graph  # between nodes; the diagonal is the count between two rows of one node
     node_of_row: Indices
     n_partitions: int
+    fewest_votes: int = 1  # pairs with fewer may have been left out
 
     def to_csr(self) -> sparse.csr_array:
         """The share of partitions for every pair of rows, with a unit diagonal."""
@@ -52,13 +57,21 @@ class Evidence:
 
 
 def accumulate(
-    ensemble: Ensemble, n_jobs: int | None, *, abstain: bool = False, verbose: bool = False
+    ensemble: Ensemble,
+    n_jobs: int | None,
+    *,
+    abstain: bool = False,
+    thin: bool = False,
+    verbose: bool = False,
 ) -> Evidence:
     """Count the votes of the partitions that label any row.
 
     A row that a partition left out abstains. One labelled -1 votes "apart", unless ``abstain``.
     Any order of the rows gives the same counts, but one that keeps clusters together gives them
     many times faster. The nodes are numbered along it.
+
+    With ``thin``, a very large result leaves out the pairs with the fewest votes, but none that
+    have more than a tenth of them.
     """
     nodes, lowest, highest = _collapse(ensemble)
     voting = np.flatnonzero(highest >= 0) if highest.max() >= 0 else np.array([0])
@@ -66,12 +79,18 @@ def accumulate(
     places = first_rows(nodes)
     node_of_row = nodes[invert(ensemble.order)]
     del nodes
-    counts = count_votes(ensemble, places, n_jobs, verbose)
+    counter = VoteCounter(ensemble, places, n_jobs, verbose)
+    fewest_votes = 1
+    if thin:
+        too_many = counter.n_entries[1:] > _THIN_ENTRIES * max(len(places), _THIN_NODES)
+        fewest_votes += int(too_many[: len(ensemble) // 10].sum())
+    counts = counter.count(fewest_votes)
+    del counter
     absent = -1 if abstain else LEFT_OUT
     if lowest[voting].min() <= absent:
         require_memory(8 * len(counts.values), "A co-association with abstentions", ADVICE)
         counts = scale_votes(counts, _presence(ensemble, places, absent), len(ensemble))
-    return Evidence(counts, node_of_row, len(ensemble))
+    return Evidence(counts, node_of_row, len(ensemble), fewest_votes)
 
 
 def _collapse(ensemble: Ensemble) -> tuple[Indices, Array, Array]:

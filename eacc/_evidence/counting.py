@@ -1,11 +1,11 @@
 """Counting the votes between nodes, as a sparse or a dense matrix, in bounded memory."""
 
+import threading
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TypeVar
 
 import numpy as np
-from tqdm import tqdm
 
 from eacc._core.memory import require_memory
 from eacc._core.parallel import map_blocks, progress_bar
@@ -20,107 +20,112 @@ ADVICE = (
     "Its size is the number of rows times the size of their clusters, so use partitions with "
     "more, smaller clusters (a higher k_range), or fewer rows."
 )
-_ENTRIES_PER_TASK = 500_000
+_ENTRIES_PER_TASK = 100_000
 _TASKS_PER_BATCH = 16
 
-# The index of all the rows is larger than their co-association. Beyond this size, it is made for
+# The index of all the rows is often larger than their co-association. So a large one is made for
 # one wave of blocks at a time, at the cost of a pass over the labels for each.
-_SMALL_INDEX = 48 * 2**20
-_N_WAVES = 4
+_N_WAVES = {48 * 2**20: 1, 2**30: 4, np.inf: 8}  # by the most bytes in the whole index
 
 
-def count_votes(ensemble: Ensemble, places: Indices, n_jobs: int | None, verbose: bool) -> Graph:
-    """How many partitions put each two of the rows at ``places`` of the order together."""
-    counter = _Counter(ensemble, places, n_jobs)
-    sparse_bytes = counter.entries_per_block * counter.n_blocks * (4 + counter.dtype.itemsize)
-    dense_bytes = len(places) ** 2 * counter.dtype.itemsize
-    require_memory(min(sparse_bytes, dense_bytes), counter.what, ADVICE)
-    with progress_bar("Co-association", counter.n_blocks, verbose) as bar:
-        return counter.dense(bar) if dense_bytes < sparse_bytes else counter.sparse(bar)
+class VoteCounter:
+    """Counts the partitions that put each two of the rows at ``places`` of the order together."""
 
+    def __init__(
+        self, ensemble: Ensemble, places: Indices, n_jobs: int | None, verbose: bool
+    ) -> None:
+        self._ensemble, self._places, self._n_jobs, self._verbose = (
+            ensemble,
+            places,
+            n_jobs,
+            verbose,
+        )
+        self._dtype = np.min_scalar_type(len(ensemble))
+        self._blocks = np.arange(-(-len(places) // BLOCK))
+        self._what = f"The co-association of {len(places):,} distinct rows"
 
-class _Counter:
-    def __init__(self, ensemble: Ensemble, places: Indices, n_jobs: int | None) -> None:
-        self.ensemble, self.places, self.n_jobs = ensemble, places, n_jobs
-        self.dtype = np.min_scalar_type(len(ensemble))
-        self.n_blocks = -(-len(places) // BLOCK)
-        self.what = f"The co-association of {len(places):,} distinct rows"
-
-        every_block = np.arange(self.n_blocks)
-        index_bytes = len(ensemble) * self._split(every_block, 0, 1)[0].nbytes
-        self.whole = self._index(every_block) if index_bytes <= _SMALL_INDEX else None
+        index_bytes = len(ensemble) * self._split(self._blocks, 0, 1)[0].nbytes
+        self._n_waves = next(count for most, count in _N_WAVES.items() if index_bytes <= most)
         require_memory(
-            index_bytes / _N_WAVES,
+            index_bytes / self._n_waves,
             f"Indexing {len(ensemble):,} partitions of {len(places):,} distinct rows",
             "Use fewer partitions or rows.",
         )
+        self._whole = self._index(self._blocks) if self._n_waves == 1 else None
 
-        n_sampled = min(16, 1 + self.n_blocks // 16)
-        sample = (2 * np.arange(n_sampled) + 1) * self.n_blocks // (2 * n_sampled)
-        pieces, votes = self.whole or self._index(sample), self._scratch()
-        n_entries = sum(len(count_sparse(pieces, b, b + 1, votes)[1]) for b in sample)
-        self.entries_per_block = n_entries / n_sampled
-        self.blocks_per_task = 1 + min(
-            int(_ENTRIES_PER_TASK / max(self.entries_per_block, 1)),
-            self.n_blocks // _TASKS_PER_BATCH,
+        n_sampled = min(16, 1 + len(self._blocks) // 16)
+        sample = (2 * np.arange(n_sampled) + 1) * len(self._blocks) // (2 * n_sampled)
+        pieces, votes = self._whole or self._index(sample), self._scratch()
+        tallies = sum(
+            np.bincount(count_sparse(pieces, b, b + 1, votes, 1)[2], minlength=len(ensemble) + 1)
+            for b in sample
         )
+        # The estimated number of entries with at least each number of votes.
+        self.n_entries = np.cumsum(np.flip(tallies))[::-1] / n_sampled * len(self._blocks)
 
-    def dense(self, bar: tqdm) -> Graph:
-        matrix = np.zeros((len(self.places), len(self.places)), self.dtype)
+    def count(self, fewest_votes: int = 1) -> Graph:
+        """The counts, in the smaller form. A sparse one drops those below ``fewest_votes``."""
+        sparse_bytes = self.n_entries[fewest_votes] * (4 + self._dtype.itemsize)
+        dense_bytes = len(self._places) ** 2 * self._dtype.itemsize
+        require_memory(min(sparse_bytes, dense_bytes), self._what, ADVICE)
+        return self._dense() if dense_bytes < sparse_bytes else self._sparse(fewest_votes)
 
-        def count(pieces: PieceIndex, offset: int, start: int, stop: int) -> None:
-            count_dense(pieces, offset + start, offset + stop, self._scratch(), matrix)
-
-        for _ in self._batches(count, bar):
+    def _dense(self) -> Graph:
+        matrix = np.zeros((len(self._places), len(self._places)), self._dtype)
+        for _ in self._batches(partial(count_dense, matrix=matrix)):
             pass
         return Graph.of(matrix)
 
-    def sparse(self, bar: tqdm) -> Graph:
-        """The result grows in place, batch by batch, so that it is never held twice."""
-
-        def count(pieces: PieceIndex, offset: int, start: int, stop: int) -> tuple[Array, ...]:
-            return count_sparse(pieces, offset + start, offset + stop, self._scratch())
-
+    def _sparse(self, fewest_votes: int) -> Graph:
+        """The result is filled in, and if need be grown, in place: it is never held twice."""
+        room, size = int(self.n_entries[fewest_votes]), 0
+        columns, counts = np.empty(room, np.int32), np.empty(room, self._dtype)
         lengths = [np.zeros(1, np.int64)]
-        columns, counts = np.empty(0, np.int32), np.empty(0, self.dtype)
-        for tasks in self._batches(count, bar):
+        for tasks in self._batches(partial(count_sparse, fewest_votes=fewest_votes)):
             new_lengths, new_columns, new_counts = zip(*tasks, strict=True)
             lengths.append(np.concatenate(new_lengths))
-            old, added = len(columns), sum(map(len, new_columns))
-            n_bytes = 2 * added * (4 + self.dtype.itemsize)
-            require_memory(n_bytes, f"{self.what} outgrew its estimate and", ADVICE)
+            start, size = size, size + sum(map(len, new_columns))
+            if size > len(columns):
+                n_bytes = 8 * (size - start) * (4 + self._dtype.itemsize)
+                require_memory(n_bytes, f"{self._what} outgrew its estimate and", ADVICE)
             for array, parts in (columns, new_columns), (counts, new_counts):
-                array.resize(old + added, refcheck=False)
-                np.concatenate(parts, out=array[old:])
-            del tasks, new_columns, new_counts, parts
+                array.resize(max(size, len(array)), refcheck=False)
+                np.concatenate(parts, out=array[start:size])
+        for array in columns, counts:
+            array.resize(size, refcheck=False)
         return Graph(np.cumsum(np.concatenate(lengths)), columns, counts)
 
-    def _batches(self, count: Callable[..., T], bar: tqdm) -> Iterator[list[T]]:
-        """Call ``count`` on all the blocks in order, and yield a few tasks' results at a time."""
-        waves = np.array_split(np.arange(self.n_blocks), 1 if self.whole else _N_WAVES)
-        size = self.blocks_per_task * _TASKS_PER_BATCH
-        for wave in filter(len, waves):
-            pieces = self.whole or self._index(wave)
-            for offset in range(wave[0], wave[-1] + 1, size):
-                n_blocks = min(size, wave[-1] + 1 - offset)
-                yield map_blocks(
-                    partial(count, pieces, offset),
-                    n_blocks,
-                    self.blocks_per_task,
-                    self.n_jobs,
-                    bar=bar,
-                )
-            del pieces
+    def _batches(self, kernel: Callable[..., T]) -> Iterator[list[T]]:
+        """Run a kernel on all the blocks in order, and yield a few tasks' results at a time."""
+        n_blocks = len(self._blocks)
+        per_task = _ENTRIES_PER_TASK * n_blocks / max(self.n_entries[1], 1)
+        step = 1 + min(int(per_task), n_blocks // _TASKS_PER_BATCH)
+
+        def task(
+            pieces: PieceIndex, first: int, thread: threading.local, start: int, stop: int
+        ) -> T:
+            if not hasattr(thread, "votes"):
+                thread.votes = self._scratch()
+            return kernel(pieces, first + start, first + stop, thread.votes)
+
+        with progress_bar("Co-association", n_blocks, self._verbose) as bar:
+            for wave in filter(len, np.array_split(self._blocks, self._n_waves)):
+                pieces = self._whole or self._index(wave)
+                for first in wave[:: step * _TASKS_PER_BATCH]:
+                    count = min(step * _TASKS_PER_BATCH, wave[-1] + 1 - first)
+                    work = partial(task, pieces, first, threading.local())
+                    yield map_blocks(work, count, step, self._n_jobs, bar=bar)
+                del pieces, work
 
     def _index(self, blocks: Indices) -> PieceIndex:
         """All that is needed to count the votes of the given blocks."""
-        step = 1 + 200_000 // len(self.ensemble.order)
-        batches = map_blocks(partial(self._split, blocks), len(self.ensemble), step, self.n_jobs)
-        return PieceIndex([pack for batch in batches for pack in batch], len(self.places))
+        split, step = partial(self._split, blocks), 1 + 200_000 // len(self._ensemble.order)
+        batches = map_blocks(split, len(self._ensemble), step, self._n_jobs)
+        return PieceIndex([pack for batch in batches for pack in batch], len(self._places))
 
     def _split(self, blocks: Indices, start: int, stop: int) -> list[Array]:
-        partitions = map(self.ensemble.partition, range(start, stop))
-        return [split_into_pieces(labels, self.places, blocks) for labels in partitions]
+        partitions = map(self._ensemble.partition, range(start, stop))
+        return [split_into_pieces(labels, self._places, blocks) for labels in partitions]
 
     def _scratch(self) -> Array:
-        return np.zeros((len(self.places), BLOCK), self.dtype)
+        return np.zeros((len(self._places), BLOCK), self._dtype)

@@ -41,7 +41,7 @@ cdef struct Partition:
 def split_into_pieces(
     const int32_t[::1] labels, const Py_ssize_t[::1] rows, const Py_ssize_t[::1] blocks
 ):
-    """Index those clusters of one partition of ``rows`` that reach into the given ``blocks``.
+    """Index those clusters of one partition of ``rows`` that reach into the rising ``blocks``.
 
     The result is the three arrays of a `Partition` in one.
     """
@@ -74,11 +74,15 @@ def split_into_pieces(
                 n_pieces += is_new
         starts[n_blocks] = n_pieces
 
-    cdef int32_t[::1] packed = np.empty(n_blocks + 1 + 4 * <Py_ssize_t>n_pieces, dtype=np.int32)
+    # Only the pieces from the first given block to the last are listed by block.
+    cdef int32_t low = starts[blocks[0]], high = starts[blocks[blocks.shape[0] - 1] + 1]
+    cdef Py_ssize_t n_listed = <Py_ssize_t>n_pieces + high - low
+    cdef int32_t[::1] packed = np.empty(n_blocks + 1 + 2 * n_listed, dtype=np.int32)
     cdef Piece *by_block = <Piece *>(&packed[0] + n_blocks + 1)
-    cdef Piece *by_cluster = by_block + n_pieces
+    cdef Piece *by_cluster = by_block + high - low
     with nogil:
-        memcpy(&packed[0], &starts[0], starts.shape[0] * sizeof(int32_t))
+        for block in range(n_blocks + 1):
+            packed[block] = min(max(starts[block], low), high) - low
         for piece in range(n_pieces):
             bounds[clusters[piece] + 1] += 1
         for cluster in range(n_clusters):
@@ -89,7 +93,8 @@ def split_into_pieces(
                 cluster = clusters[piece]
                 i = latest[cluster]
                 latest[cluster] += 1
-                by_block[piece] = Piece(bounds[cluster], masks[piece])
+                if low <= piece < high:
+                    by_block[piece - low] = Piece(bounds[cluster], masks[piece])
                 by_cluster[i] = Piece(block, masks[piece])
                 if latest[cluster] == bounds[cluster + 1]:
                     by_cluster[i].link = ~block
@@ -202,10 +207,12 @@ cdef inline void prefetch_clusters(Partition partition, Py_ssize_t block) noexce
 BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
 
 
-def count_sparse(PieceIndex pieces, Py_ssize_t start, Py_ssize_t stop, count[:, ::1] votes):
+def count_sparse(
+    PieceIndex pieces, Py_ssize_t start, Py_ssize_t stop, count[:, ::1] votes, int fewest_votes
+):
     """The lengths, columns and counts of the co-association's rows in a range of blocks.
 
-    ``votes`` is (n_rows, BLOCK) scratch, all zero.
+    ``votes`` is (n_rows, BLOCK) scratch, all zero. Counts below ``fewest_votes`` are left out.
     """
     cdef Tally tally = Tally(pieces)
     cdef const count[:, ::1] spread = BITS.astype(votes.base.dtype)
@@ -220,11 +227,11 @@ def count_sparse(PieceIndex pieces, Py_ssize_t start, Py_ssize_t stop, count[:, 
             room = n_entries + LANES * n_columns + 1
             if room > columns.shape[0]:
                 with gil:
-                    columns = enlarged(columns.base[:n_entries], 4 * room)
-                    counts = enlarged(counts.base[:n_entries], 4 * room)
+                    columns = enlarged(columns.base[:n_entries], 2 * room)
+                    counts = enlarged(counts.base[:n_entries], 2 * room)
             for row in range(block * LANES, min((block + 1) * LANES, n_rows)):
-                lengths[row] = drop_zeros(
-                    &tally.columns[0], n_columns, &votes[0, row % LANES],
+                lengths[row] = copy_lane(
+                    &tally.columns[0], n_columns, &votes[0, row % LANES], fewest_votes,
                     &columns[n_entries], &counts[n_entries],
                 )
                 n_entries += lengths[row]
@@ -233,16 +240,17 @@ def count_sparse(PieceIndex pieces, Py_ssize_t start, Py_ssize_t stop, count[:, 
     return lengths.base, columns.base[:n_entries], counts.base[:n_entries]
 
 
-cdef inline Py_ssize_t drop_zeros(
-    const int32_t *candidates, Py_ssize_t n, const count *lane, int32_t *columns, count *counts
+cdef inline Py_ssize_t copy_lane(
+    const int32_t *candidates, Py_ssize_t n, const count *lane, uint32_t fewest,
+    int32_t *columns, count *counts,
 ) noexcept nogil:
-    """Copy out one lane's non-zero votes. A zero is written too, and then overwritten."""
+    """Copy out a lane's counts from ``fewest`` up. A lower one is written, and then overwritten."""
     cdef Py_ssize_t k, length = 0
     cdef count votes
     for k in range(n):
         votes = lane[<Py_ssize_t>candidates[k] * LANES]
         columns[length], counts[length] = candidates[k], votes
-        length += votes != 0
+        length += votes >= fewest
     return length
 
 

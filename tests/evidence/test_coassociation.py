@@ -48,12 +48,10 @@ def test_counts_and_confidence_match_the_definitions(seed):
 
 
 @pytest.mark.parametrize(("n_clusters", "dense"), [(3, True), (300, False)])
-@pytest.mark.parametrize("small_index", [0, np.inf])
-def test_both_representations_over_many_tasks_and_threads(
-    monkeypatch, n_clusters, dense, small_index
-):
+@pytest.mark.parametrize("n_waves", [1, 4])
+def test_both_representations_over_many_tasks_and_threads(monkeypatch, n_clusters, dense, n_waves):
     monkeypatch.setattr(counting, "_ENTRIES_PER_TASK", 1)
-    monkeypatch.setattr(counting, "_SMALL_INDEX", small_index)
+    monkeypatch.setattr(counting, "_N_WAVES", {np.inf: n_waves})
     table = random_partitions(np.random.default_rng(0), 1500, 20, n_clusters, missing=0.2)
     evidence = evidence_of(table, n_jobs=2)
     assert evidence.counts.dense == dense
