@@ -9,9 +9,7 @@ from eacc._core.types import Floats, Indices, Mask
 from eacc._granularity.levels import Levels
 
 STEP = 1.15  # the ratio between the numbers of clusters that are tried
-DEPARTURE = 1.0  # the mistakes that a level must save, to displace the guess
-DISTANCE = 1.0  # and for each factor of e between their numbers of clusters
-LEAST_SHARE = 0.33
+LEAST_SHARE = 0.25  # of a labelled class's rows; a smaller cluster is more likely a part of one
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,6 @@ def choose_level(levels: Levels, constraints: Constraints) -> Choice:
     unseen = np.ones(len(sizes), dtype=bool)
     if n_classes:
         unseen[labels[constraints.classes >= 0]] = False
-        # A much smaller cluster than a labelled class is more likely a part of one.
         unseen &= sizes >= LEAST_SHARE * sizes[~unseen].sum() / n_classes
     return Choice(n_classes + int(unseen.sum()), labels, unseen[labels])
 
@@ -51,7 +48,8 @@ def _best_level(levels: Levels, constraints: Constraints) -> Indices:
 
     most = len(levels.splits) + 1
     counts = np.unique(np.rint(STEP ** np.arange(np.log(most) / np.log(STEP) + 1)).clip(1, most))
-    losses = DEPARTURE + DISTANCE * np.abs(np.log(counts / (levels.guess.max() + 1)))
+    # Each factor of e from the guess costs as much as a mistake.
+    losses = np.abs(np.log(counts / (levels.guess.max() + 1)))
     losses += [mistakes(levels.cut(int(count), nodes)) for count in counts]
     if mistakes(levels.guess[nodes]) <= losses.min():
         return levels.guess
