@@ -11,7 +11,8 @@ from eacc._granularity.guess import guess_clusters
 from eacc._granularity.tree import Tree, build_tree
 
 LEAST_PART = 3  # rows on each side of a split; fewer are strays, which make no cluster
-ENOUGH_NODES = 30
+NEGLIGIBLE = 0.2  # of the mean size of a level's clusters
+ENOUGH_NODES = 30  # to tell clusters by, without counting repeated rows
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Levels:
     tree: Tree
     node_of_row: Indices
     guess: Indices  # the cluster of each node
-    splits: Indices  # the merges of two sizeable branches, the last one first
+    splits: Indices  # merges, in the order in which they are undone
 
     def cut(self, n_clusters: int, nodes: Indices) -> Indices:
         """The clusters of some nodes, once ``n_clusters - 1`` splits are made."""
@@ -39,8 +40,15 @@ def find_levels(
     if not isinstance(affinity, Graph):
         affinity = Graph.of(affinity.astype(np.float64, copy=False))
     tree = build_tree(affinity, _node_sizes(node_of_row, weights))
-    sizeable = (tree.sizes[tree.children] >= LEAST_PART).all(axis=1)
-    return Levels(tree, node_of_row, guess_clusters(tree), np.flatnonzero(sizeable)[::-1])
+    return Levels(tree, node_of_row, guess_clusters(tree), _order_splits(tree))
+
+
+def _order_splits(tree: Tree) -> Indices:
+    """The last merge first, but a small branch waits for a level at which it is not negligible."""
+    smaller = tree.sizes[tree.children].min(axis=1)
+    splits = np.flatnonzero(smaller >= LEAST_PART)[::-1]
+    turns = np.maximum(np.arange(len(splits)) + 2, NEGLIGIBLE * tree.sizes[-1] / smaller[splits])
+    return splits[np.argsort(turns, kind="stable")]
 
 
 def _node_sizes(node_of_row: Indices, weights: Floats | None) -> Floats:

@@ -8,15 +8,13 @@ from scipy import sparse
 from eacc._core.constraints.given import check_constraints
 from eacc._core.types import Floats, Indices
 from eacc._evidence.graph import Graph
-from eacc._evidence.parts import find_parts
 from eacc._granularity.branches import leaf_runs, sum_up
 from eacc._granularity.strongest import strongest_edges
 from eacc._hierarchy.forest import Forest
-from eacc._hierarchy.sparse.adjacency import Adjacency
-from eacc._hierarchy.sparse.average import average_link
-from eacc._hierarchy.sparse.label_term import LabelTerm
+from eacc._hierarchy.rules import make_rules
+from eacc._hierarchy.sparse.stages import Similarity, soft_average
 
-N_EDGES = 50
+N_EDGES = 50  # kept at each node, which bounds the work on a dense co-association
 N_BALANCING_STEPS = 3
 
 
@@ -67,15 +65,8 @@ def _balance(affinity: Graph, sizes: Floats) -> sparse.csr_array:
 
 def _link(flows: sparse.csr_array, sizes: Floats) -> tuple[Indices, Floats]:
     """The two branches of each merge, and the mean flow between their rows."""
-    n_nodes = len(sizes)
-    nodes = np.arange(n_nodes)
-    none = sparse.csr_array((n_nodes, n_nodes))
-    adjacency = Adjacency(Graph.of(flows), find_parts(nodes, nodes, sizes), Graph.of(none))
-    no_labels = LabelTerm(adjacency, none, np.zeros(n_nodes), 0)
-    pairs, means = average_link(
-        adjacency, no_labels, check_constraints(n_nodes).barriers.sets(nodes), 0
-    )
-    forest = Forest(nodes)
-    forest.merge(pairs, -means)
-    children = forest.linkage_matrix(largest=0)[:, :2].astype(np.intp, order="C")
-    return children, np.pad(-np.sort(-means), (0, n_nodes - 1 - len(means)))
+    nodes, ceiling = np.arange(len(sizes)), flows.data.max(initial=1)
+    forest, rules = Forest(nodes, sizes), make_rules("average", 0, check_constraints(len(nodes)))
+    soft_average(forest, Similarity(Graph.of(flows), nodes, ceiling, 1), rules, 0)
+    Z = forest.linkage_matrix(ceiling)
+    return Z[:, :2].astype(np.intp, order="C"), (ceiling - Z[:, 2]).clip(0)
