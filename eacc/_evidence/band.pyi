@@ -1,0 +1,3 @@
+from eacc._core.types import Array, Floats
+
+def band_consensus(labels: Array, width: int) -> Floats: ...
