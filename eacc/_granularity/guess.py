@@ -12,7 +12,7 @@ from eacc._granularity.tree import Tree
 
 LEAST_SIZE = 8  # rows in a cluster
 TYPICAL_SIZES = 15, 60  # rows in the branches that set the bar: one to three neighbourhoods
-LOWEST_BAR = -0.6  # a branch must be a fair cluster, even if all the others are worse
+BAR_RANGE = -0.6, 1.3  # from noise in many dimensions to noise along a line; beyond it is no noise
 TRACE = 0.05  # added to every flow, so that a gap is a large ratio and not an infinite one
 SATURATION = 1.5  # how fast a contrast nears its full worth, so that a gap hides no finer clusters
 DETAIL = 0.3  # the power of a cluster's information: of clear clusters, finer ones say more
@@ -29,7 +29,7 @@ def guess_clusters(tree: Tree) -> Indices:
     # The isolation that chance gives depends on the dimension, so the small branches set the bar.
     typical = contrasts[(sizes >= TYPICAL_SIZES[0]) & (sizes <= TYPICAL_SIZES[1])]
     if len(typical):
-        contrasts -= max(np.median(typical), LOWEST_BAR)
+        contrasts -= np.median(typical).clip(*BAR_RANGE)
 
     worth = -np.expm1(-SATURATION * contrasts) * np.log(2 * n_rows / sizes) ** DETAIL
     scores = np.zeros(len(tree.sizes))
