@@ -1,9 +1,10 @@
 """`GuidedEAC`: the most accuracy for each answer.
 
-Before any answer, ``views`` scales the features in several ways and ``neighbourhoods`` accumulates
-evidence in each. Then ``voting`` weighs clusterings of them by the ``answers``, ``regression``
-spreads the answers to the rows around them, and ``beliefs`` puts the two together. From the
-beliefs come the labels (``decision``) and the next questions (``points`` and ``pairs``).
+Before any answer, ``features`` scales the data in several views, and ``model.ensemble`` accumulates
+evidence on the neighbour graph of each. Then ``voting`` weighs clusterings of it by the
+``answers``, ``regression`` spreads the answers to the rows around them, and ``beliefs`` puts the
+two together. From the beliefs come the labels (``decision``), those of new rows (``prediction``)
+and the next ``questions``. Every tuned constant is in ``settings``.
 """
 
 from eacc._guided.estimator import GuidedEAC

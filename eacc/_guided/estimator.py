@@ -1,30 +1,30 @@
 """The estimator that learns from answers and suggests the next questions."""
 
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
-from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils import ClassifierTags, Tags, check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
+from eacc._bounds import SIZE_PARAMETERS, Sizes, reassign
 from eacc._core.constraints.given import Constraints, check_constraints
 from eacc._core.estimator import Clusterer, warn_if_too_many_classes, warn_if_y_is_partial
+from eacc._core.inputs.features import read_sample_weight
 from eacc._core.inputs.pairs import read_pairs
-from eacc._core.sklearn_compat import Interval
-from eacc._core.types import DataLike, Indices, LabelsLike, PairsLike, Seed
-from eacc._guided.model.answers import Answers
-from eacc._guided.model.beliefs import Beliefs, form_beliefs, require_room
-from eacc._guided.model.decision import decide, scales_for_prediction
-from eacc._guided.model.neighbourhoods import build_neighbourhoods
-from eacc._guided.model.views import make_views
-from eacc._guided.model.voting import Electorate
-from eacc._guided.questions.pairs import choose_pairs
-from eacc._guided.questions.points import choose_points, read_rows
+from eacc._core.inputs.rows import Rows
+from eacc._core.sklearn_compat import Interval, StrOptions
+from eacc._core.types import DataLike, Features, Floats, Indices, LabelsLike, PairsLike, Seed
+from eacc._evidence.exemplars import choose_exemplars
+from eacc._guided.arithmetic import margins
+from eacc._guided.learner import Learner, Lesson
+from eacc._guided.model.decision import decide, renumber
+from eacc._guided.model.prediction import Predictor, from_labels, store_metric
+from eacc._guided.questions.points import read_rows
 from eacc._hierarchy.cutting import check_n_clusters
-from eacc._neighbors.nearest import NearestRows
 
 _STORED = ("must_link", "must_weights", "cannot_link", "cannot_weights", "classes")
-_LASTING = ("views", "graphs", "electorate")  # the parts of the cache that no answer changes
+_LASTING = ("row_index", "learner")  # the parts of the cache that no answer changes
 
 
 class GuidedEAC(Clusterer):
@@ -36,16 +36,20 @@ class GuidedEAC(Clusterer):
 
     Parameters
     ----------
-    n_clusters : int, default=2
-        The number of clusters.
+    n_clusters : int or "auto", default=2
+        The number of clusters. ``"auto"`` finds it from the data and the answers, again at each
+        `recluster`.
     n_partitions : int, default=200
-        The number of k-means partitions, shared among several scalings of the features.
+        The number of partitions of the neighbour graph, shared among several scalings of the
+        features.
+    min_cluster_size, max_cluster_size : float, optional
+        Hard bounds on the rows, or the weight, in each cluster.
     n_jobs : int, optional
         Threads, counted as in joblib. It never changes the result.
     random_state : int or RandomState, optional
         Seeds the partitions.
     verbose : bool, default=False
-        Show the progress of the partitions.
+        Show the progress of the neighbour search and the partitions.
 
     Attributes
     ----------
@@ -56,7 +60,7 @@ class GuidedEAC(Clusterer):
     cluster_classes_ : object ndarray of shape (n_clusters_,)
         Each cluster's commonest class in ``partial_labels``, or None.
     confidence_ : ndarray of shape (n_samples,)
-        Each row's support for its own cluster less that for the best other, from -1 to 1.
+        Each row's chance of its own cluster less that of the best other, from 0 to 1.
 
     Examples
     --------
@@ -75,8 +79,9 @@ class GuidedEAC(Clusterer):
     """
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "n_clusters": [Interval(Integral, 1, None, closed="left")],
+        "n_clusters": [Interval(Integral, 1, None, closed="left"), StrOptions({"auto"})],
         "n_partitions": [Interval(Integral, 1, None, closed="left")],
+        **SIZE_PARAMETERS,
         "n_jobs": [Integral, None],
         "random_state": ["random_state"],
         "verbose": ["verbose"],
@@ -85,15 +90,19 @@ class GuidedEAC(Clusterer):
 
     def __init__(
         self,
-        n_clusters: int = 2,
+        n_clusters: int | Literal["auto"] = 2,
         *,
         n_partitions: int = 200,
+        min_cluster_size: float | None = None,
+        max_cluster_size: float | None = None,
         n_jobs: int | None = None,
         random_state: Seed = None,
         verbose: bool = False,
     ) -> None:
         self.n_clusters = n_clusters
         self.n_partitions = n_partitions
+        self.min_cluster_size = min_cluster_size
+        self.max_cluster_size = max_cluster_size
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
@@ -106,13 +115,15 @@ class GuidedEAC(Clusterer):
         must_link: PairsLike = None,
         cannot_link: PairsLike = None,
         partial_labels: LabelsLike = None,
+        sample_weight: DataLike = None,
     ) -> Self:
         """Cluster the rows, guided by any answers. Answers may contradict each other.
 
         Parameters
         ----------
-        X : array-like of shape (n_samples, n_features)
-            The rows to cluster, in any units.
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            The rows to cluster, in any units. A data frame may have categorical, string and
+            boolean columns, and missing values.
         y : ignored
             Pipelines pass scoring labels here. Known labels go in ``partial_labels``.
         must_link, cannot_link : pairs of row positions or sparse matrix of weights, optional
@@ -120,15 +131,21 @@ class GuidedEAC(Clusterer):
             as the same answer from two people.
         partial_labels : array-like of shape (n_samples,), optional
             Known classes, with -1 or None for the rest.
+        sample_weight : array-like of shape (n_samples,), optional
+            Weighs the partitions, the averages and the size bounds. A row of weight 0 gets a label
+            and has no say, though an answer about it counts like any other.
 
         Returns
         -------
         self
         """
         with self._all_or_nothing():
-            self._start_fit()
-            self._X = self._check_features(X, reset=True)
-            constraints = check_constraints(len(self._X), must_link, cannot_link, partial_labels)
+            self._start_fit(X, partial_labels=partial_labels, sample_weight=sample_weight)
+            self._X = self._read(X, reset=True)
+            self._weights = read_sample_weight(sample_weight, self._X.shape[0])
+            constraints = check_constraints(
+                self._X.shape[0], must_link, cannot_link, partial_labels
+            )
             warn_if_y_is_partial(y, constraints)
             self._seed = int(check_random_state(self.random_state).randint(2**31 - 1))
             self._cluster(constraints)
@@ -144,7 +161,7 @@ class GuidedEAC(Clusterer):
         """Cluster the fitted rows again under new answers, which replace the old ones.
 
         It reuses the partitions, and gives what a fresh `fit` with the same integer
-        ``random_state`` would. It honours ``set_params`` on ``n_clusters``.
+        ``random_state`` would. It honours ``set_params`` on ``n_clusters`` and the size bounds.
 
         Parameters
         ----------
@@ -156,32 +173,72 @@ class GuidedEAC(Clusterer):
         self
         """
         with self._all_or_nothing():
-            self._start_recluster()
-            self._cluster(check_constraints(len(self._X), must_link, cannot_link, partial_labels))
+            self._start_recluster(partial_labels=partial_labels)
+            self._cluster(
+                check_constraints(self._X.shape[0], must_link, cannot_link, partial_labels)
+            )
         return self
 
     def predict(self, X: DataLike) -> Indices:
-        """Give each new row the label of its nearest training row.
-
-        Distance is Euclidean, on rescaled features if their own units clearly suit the clusters
-        less well.
+        """Give each new row its likeliest cluster, and each fitted row its label.
 
         Parameters
         ----------
-        X : array-like of shape (n_new, n_features)
+        X : array-like, sparse matrix or data frame of shape (n_new, n_features)
             New rows.
 
         Returns
         -------
         ndarray of shape (n_new,)
         """
-        check_is_fitted(self)
-        X = self._check_features(X, reset=False)
-        if "nearest" not in self._cache:
-            scales = scales_for_prediction(self._X, self.labels_)
-            self._cache["nearest"] = scales, NearestRows(self._X * scales)
-        scales, index = self._cache["nearest"]
-        return self.labels_[index.find(X * scales, self.n_jobs)]
+        return self.predict_proba(X).argmax(axis=1)
+
+    def predict_proba(self, X: DataLike) -> Floats:
+        """Each row's chance of being in each cluster.
+
+        The chances are calibrated only once most clusters have labelled rows.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame of shape (n_new, n_features)
+            New rows.
+
+        Returns
+        -------
+        ndarray of shape (n_new, n_clusters_)
+        """
+        return self._predictor().memberships(self._read(X), self._memberships, self.n_jobs)
+
+    def score_samples(self, X: DataLike) -> Floats:
+        """How typical each row is: the lower, the likelier that it belongs to no cluster.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame of shape (n_new, n_features)
+            New or fitted rows.
+
+        Returns
+        -------
+        ndarray of shape (n_new,)
+            Negated distances, which compare only within one state of one model.
+        """
+        return self._predictor().typicality(self._read(X), self.n_jobs)
+
+    def exemplars(self, n: int = 1) -> list[Indices]:
+        """The distinct rows nearest the centre of each cluster. A label earns a row nothing.
+
+        Parameters
+        ----------
+        n : int, default=1
+            How many for each cluster. A small cluster gives fewer.
+
+        Returns
+        -------
+        list of ndarray
+            For each cluster, positions of rows, the most typical first.
+        """
+        centrality = self._predictor().centrality()
+        return choose_exemplars(self.labels_, centrality, Rows.of(self._X).point_of_row, n)
 
     def suggest_points(self, n: int, *, skip: DataLike = None) -> Indices:
         """Choose the unlabelled rows whose classes would help most.
@@ -200,13 +257,7 @@ class GuidedEAC(Clusterer):
         """
         check_is_fitted(self)
         check_scalar(n, "n", Integral, min_val=0)
-        skipped = read_rows(skip, len(self._X))
-        labelled = self._constraints().classes >= 0
-        allowed = ~labelled
-        allowed[skipped] = False
-        return choose_points(
-            self._beliefs(), int(n), np.flatnonzero(allowed), np.flatnonzero(labelled)
-        )
+        return self._lesson().choose_rows(int(n), read_rows(skip, self._X.shape[0]))
 
     def suggest_pairs(self, n: int, *, skip: PairsLike = None) -> Indices:
         """Choose the pairs of rows that it would help most to know as together or apart.
@@ -227,41 +278,74 @@ class GuidedEAC(Clusterer):
         """
         check_is_fitted(self)
         check_scalar(n, "n", Integral, min_val=0)
-        skipped, _ = read_pairs(skip, len(self._X), "skip")
-        return choose_pairs(self._beliefs(), int(n), self._constraints(), skipped)
+        return self._lesson().choose_pairs(int(n), read_pairs(skip, self._X.shape[0], "skip")[0])
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        # scikit-learn's checks read this wherever there is a predict_proba, for its width.
+        tags.classifier_tags = ClassifierTags(multi_class=self.n_clusters != 2)
+        return tags
+
+    def _migrate(self, state: dict[str, Any]) -> dict[str, Any]:
+        state = super()._migrate(state)
+        if "labels_" in state:
+            metric, memberships = from_labels(state["_X"], state["labels_"])
+            state |= {"_metric": metric, "_memberships": memberships, "_weights": None}
+            state["_columns"] = {"count": state["n_features_in_"], "categories": {}}
+            state["_asked"] = state["n_clusters_"]
+        return state
+
+    def _read(self, X: DataLike, *, reset: bool = False) -> Features:
+        return self._check_table(X, reset=reset, accept_sparse=True, keep_float32=True)
 
     def _cluster(self, constraints: Constraints) -> None:
-        check_n_clusters(self.n_clusters, constraints.n_samples)
-        self.n_clusters_ = int(self.n_clusters)
+        n_rows = constraints.n_samples
+        self._asked = None if self.n_clusters == "auto" else int(self.n_clusters)
+        check_n_clusters(self._asked or 1, n_rows)
+        sizes = Sizes.of(self.min_cluster_size, self.max_cluster_size, self._weights, n_rows)
+        sizes.check(self.n_clusters)
         self._answers = {name: getattr(constraints, name) for name in _STORED}
-        # A copy, so that a failure leaves the old beliefs in place.
+        # A copy, so that a failure leaves the old lesson in place.
         self._cache = {name: part for name, part in self._cache.items() if name in _LASTING}
-        self.labels_, self.confidence_ = decide(self._beliefs(), self.n_clusters_)
+        lesson = self._lesson()
+        ensemble, beliefs = lesson.vote.ensemble, lesson.beliefs
+
+        labels, memberships = decide(beliefs, ensemble.rows, lesson.n_clusters)
+        final = reassign(
+            labels,
+            self.n_clusters,
+            sizes,
+            constraints,
+            hard=False,
+            points=lambda: beliefs.points[ensemble.rows.point_of_row],
+        )
+        self.labels_, self._memberships = renumber(labels, memberships, final)
+        self._metric = store_metric(ensemble.views.columns, beliefs.view)
+        self.n_clusters_ = self._memberships.shape[1]
+        self.confidence_ = margins(self._memberships, self.labels_).astype(np.float64).clip(0, 1)
         self.cluster_classes_ = constraints.cluster_classes(self.labels_)
         warn_if_too_many_classes(constraints, self.n_clusters_)
 
-    def _constraints(self) -> Constraints:
-        """The stored answers. Classes are numbers here: their names could be any object."""
-        n_classes = self._answers["classes"].max() + 1
-        return Constraints(**self._answers, class_names=list(range(n_classes)))
-
-    def _beliefs(self) -> Beliefs:
+    def _lesson(self) -> Lesson:
         """Build whatever is not in the cache, which is all of it after unpickling."""
         cache = self._cache
-        if "beliefs" in cache:
-            return cache["beliefs"]
-        constraints = self._constraints()
-        width = max(self.n_clusters_, len(constraints.class_names))
-        answers = Answers.of(constraints)
-        if "views" not in cache:
-            cache["views"] = make_views(self._X)
-        require_room(cache["views"], width, answers)
-        if "graphs" not in cache:
-            n_partitions = self._fitted_with["n_partitions"]
-            cache["graphs"] = build_neighbourhoods(
-                cache["views"], n_partitions, self._seed, self.n_jobs, self.verbose
+        if "learner" not in cache:
+            rows = Rows.of(self._X, self._weights)
+            cache["learner"] = Learner(rows, self._fitted_with["n_partitions"], self._seed)
+        if "lesson" not in cache:
+            # Classes are numbers here: their names could be any object.
+            names = list(range(self._answers["classes"].max() + 1))
+            constraints = Constraints(**self._answers, class_names=names)
+            cache["lesson"] = cache["learner"].learn(
+                constraints, self._asked, self.n_jobs, self.verbose
             )
-        if "electorate" not in cache or cache["electorate"].width != width:
-            cache["electorate"] = Electorate(cache["graphs"], cache["views"].ranged, width)
-        cache["beliefs"] = form_beliefs(cache["views"], cache["electorate"], answers, self.n_jobs)
-        return cache["beliefs"]
+        return cache["lesson"]
+
+    def _predictor(self) -> Predictor:
+        check_is_fitted(self)
+        if "predictor" not in self._cache:
+            self._cache["predictor"] = Predictor(
+                self._X, self._metric, self.labels_, self._weights, self.n_jobs
+            )
+        return self._cache["predictor"]

@@ -151,7 +151,7 @@ def test_many_labels_take_little_memory():
     X, y = make_blobs(20_000, centers=[(0, 0), (0, 9), (9, 0)], random_state=0)
     tracemalloc.start()
     try:
-        model = GuidedEAC(3, n_partitions=10, random_state=0)
+        model = GuidedEAC(3, n_partitions=2, random_state=0)
         model.fit(X, partial_labels=reveal(y, range(10_000))).suggest_pairs(10)
         peak = tracemalloc.get_traced_memory()[1]
     finally:

@@ -6,14 +6,14 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 
-def merge_cells(affinity, pull, sizes, n_clusters, even):
+def merge_cells(sums, pull, sizes, n_clusters, even, of_distances):
     """Score every two clusters afresh at each merge. Returns the set of clusters."""
 
     def score(pair):
         a, b = (sorted(cluster) for cluster in pair)
-        mean = affinity[np.ix_(a, b)].sum() / (sizes[a].sum() * sizes[b].sum())
+        mean = sums[np.ix_(a, b)].sum() / (sizes[a].sum() * sizes[b].sum())
         ward = 1 / sizes[a].sum() + 1 / sizes[b].sum() if even else 1
-        return np.log(mean * ward) + pull[np.ix_(a, b)].sum()
+        return np.log(1 / mean if of_distances else mean * ward) + pull[np.ix_(a, b)].sum()
 
     clusters = {frozenset([cell]) for cell in range(len(sizes))}
     while len(clusters) > n_clusters:

@@ -6,14 +6,13 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from eacc._core.constraints.given import Constraints
-from eacc._core.constraints.sets import components
+from eacc._core.structures.union_find import components
 from eacc._core.types import Floats, Indices
-from eacc._guided.model.arithmetic import Table, indicator, softmax
+from eacc._guided import settings
+from eacc._guided.arithmetic import Table, indicator, softmax
 
-ERROR = 0.03  # the chance that an answer of weight 1 is wrong
 HEAVIEST = 100.0  # an answer of this weight is as good as certain
-N_SWEEPS = 10  # also the longest chain of pairs along which an answer is felt
-INERTIA = 0.3  # the share of a message that outlasts a sweep, or loops would oscillate
+_INERTIA = 0.3  # the share of a message that outlasts a sweep, or loops would oscillate
 
 
 @dataclass(frozen=True)
@@ -24,6 +23,7 @@ class Answers:
     """
 
     rows: Indices
+    points: Indices  # of those rows
     labelled: Indices
     classes: Indices  # of the labelled
     pairs: Indices
@@ -31,7 +31,7 @@ class Answers:
     group_sizes: Indices  # the number of rows that must-links tie each row to, itself included
 
     @classmethod
-    def of(cls, constraints: Constraints) -> "Answers":
+    def of(cls, constraints: Constraints, point_of_row: Indices) -> "Answers":
         pairs, pulls = constraints.pulls()
         keys = pairs[:, 0] * constraints.n_samples + pairs[:, 1]
         _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
@@ -42,38 +42,50 @@ class Answers:
         classes, pairs = constraints.classes[rows], np.searchsorted(rows, pairs)
         labelled = np.flatnonzero(classes >= 0)
         groups = components(len(rows), pairs[pulls > 0])
-        return cls(rows, labelled, classes[labelled], pairs, pulls, np.bincount(groups)[groups])
+        return cls(
+            rows,
+            point_of_row[rows],
+            labelled,
+            classes[labelled],
+            pairs,
+            pulls,
+            np.bincount(groups)[groups],
+        )
 
     def __bool__(self) -> bool:
         return len(self.rows) > 0
 
-    def class_order(self, shares: Table) -> Indices:
+    def class_order(self, memberships: Table) -> Indices:
         """The order of columns that best lines the clusters up with the classes."""
-        overlap = indicator(self.classes, shares.shape[1]).T @ shares[self.labelled]
+        overlap = indicator(self.classes, memberships.shape[1]).T @ memberships[self.labelled]
         return linear_sum_assignment(overlap, maximize=True)[1]
 
-    def agreement(self, shares: Table) -> tuple[Table, Table]:
-        """The chance that the shares give to each label, and to each pair's answer."""
+    def agreement(self, memberships: Table) -> tuple[Table, Table]:
+        """The chance that the memberships give to each label, and to each pair's answer."""
         first, second = self.pairs.T
-        together = np.einsum("ij,ij->i", shares[first], shares[second])
-        return shares[self.labelled, self.classes], np.where(self.pulls > 0, together, 1 - together)
+        together = np.einsum("ij,ij->i", memberships[first], memberships[second])
+        return memberships[self.labelled, self.classes], np.where(
+            self.pulls > 0, together, 1 - together
+        )
 
     def infer(self, log_prior: Table) -> Table:
-        """Each row's shares given its prior and the answers, by belief propagation."""
+        """Each row's memberships given its prior and the answers, by belief propagation."""
         prior, told = self._own_evidence(log_prior)
         senders, receivers = self.pairs.T.ravel(), self.pairs[:, ::-1].T.ravel()
         inbox = indicator(receivers, len(self.rows)).T
         pulls = np.tile(self.pulls, 2)[:, None]
-        errors = ERROR ** np.abs(pulls)
+        errors = settings.ERROR ** np.abs(pulls)
         messages = np.zeros((len(senders), prior.shape[1]))
         # The prior fades in, so that where it disagrees with many answers it only breaks ties.
-        for strength in 0.1 + 0.9 * np.linspace(0, 1, N_SWEEPS) ** 2 if len(senders) else []:
+        for strength in (
+            0.1 + 0.9 * np.linspace(0, 1, settings.N_SWEEPS) ** 2 if len(senders) else []
+        ):
             log_odds = strength * prior + told + inbox @ messages
             replies = np.roll(messages, len(self.pairs), axis=0)
-            shares = softmax(log_odds[senders] - replies)
-            agreement = np.where(pulls > 0, shares, 1 - shares)
-            messages *= INERTIA
-            messages += (1 - INERTIA) * np.log(errors + (1 - errors) * agreement)
+            memberships = softmax(log_odds[senders] - replies)
+            agreement = np.where(pulls > 0, memberships, 1 - memberships)
+            messages *= _INERTIA
+            messages += (1 - _INERTIA) * np.log(errors + (1 - errors) * agreement)
         return softmax(prior + told + inbox @ messages)
 
     def settle(self, log_prior: Table, labels: Indices) -> Indices:
@@ -83,8 +95,8 @@ class Answers:
         """
         own = np.add(*self._own_evidence(log_prior))
         first, second = self.pairs.T
-        bonds = -np.log(ERROR) * self.pulls
-        for _ in range(N_SWEEPS):
+        bonds = -np.log(settings.ERROR) * self.pulls
+        for _ in range(settings.N_SWEEPS):
             log_odds = own.copy()
             np.add.at(log_odds, (first, labels[second]), bonds)
             np.add.at(log_odds, (second, labels[first]), bonds)
@@ -101,5 +113,5 @@ class Answers:
         # The rows of a group tend to be misjudged together, so their priors do not simply add up.
         prior = log_prior / np.sqrt(self.group_sizes)[:, None]
         told = np.zeros_like(prior)
-        told[self.labelled, self.classes] = np.log(prior.shape[1] / ERROR)
+        told[self.labelled, self.classes] = np.log(prior.shape[1] / settings.ERROR)
         return prior, told

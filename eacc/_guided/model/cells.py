@@ -1,69 +1,110 @@
-"""A fine cut of one view's consensus, small enough to merge afresh after every answer."""
-
-from collections.abc import Iterator
+"""A fine cut of one member's consensus, small enough to merge afresh after every answer."""
 
 import numpy as np
+from scipy import sparse
 
 from eacc._core.inputs.labels import number_by_first_row
-from eacc._core.types import Floats
+from eacc._core.types import Indices
+from eacc._guided import settings
+from eacc._guided.arithmetic import Table, centres, indicator, sample, squared_distances
+from eacc._guided.features.views import View
 from eacc._guided.model.answers import Answers
-from eacc._guided.model.arithmetic import Table, indicator, squared_distances
 from eacc._guided.model.merging import merge_cells
-from eacc._guided.model.neighbourhoods import Neighbourhoods
+from eacc._hierarchy import linkage
 from eacc._hierarchy.cutting import labels_after
+from eacc._neighbors import NearestRows
 
-N_CELLS = 100  # few enough that answers reach most, and enough that most lie within one class
-CELLS_PER_CLUSTER = 3
-ROWS_PER_CELL = 4
-BOLD = 3.0  # an answer's full log-odds, enough to join clusters that share no neighbours
-FAINT = 1e-4  # an affinity that outweighs no evidence, and settles the merges that have none
+Pull = tuple[Indices, Table]  # some cells, and the log-odds that answers add between each two
 
-
-def count_cells(n_rows: int, width: int) -> int:
-    return min(max(min(N_CELLS, n_rows // ROWS_PER_CELL), CELLS_PER_CLUSTER * width), n_rows)
+_FAINT = 1e-5  # an affinity that outweighs no evidence, and settles the merges that have none
+_TRACE = 1e-9  # keeps the distance between equal centres positive
 
 
 class Cells:
-    """The cells from which to make ``width`` clusters."""
+    """About ``count`` cells, from the co-association, points and weights of the nodes."""
 
-    def __init__(self, graph: Neighbourhoods, width: int) -> None:
-        self.graph, self.width = graph, width
-        n_rows = len(graph.view)
-        count = min(count_cells(n_rows, width), len(graph.row_of_node))
-        of_node = number_by_first_row(labels_after(graph.tree, n_rows - count)[graph.row_of_node])
-        of_row = of_node[graph.node_of_row]
-        self.sizes = np.bincount(of_row)
-        members = indicator(of_node, len(self.sizes))
-        self.overlap = graph.steps @ members  # the share of each node's neighbours in each cell
+    def __init__(
+        self,
+        coassociation: sparse.csr_array,
+        view: View,
+        points: Table,
+        weights: Table,
+        node_of_point: Indices,
+        count: int,
+    ) -> None:
+        of_node = _cut(coassociation, points, weights, count)
+        self.view, self.of_point = view, of_node[node_of_point]
+        self.sizes = np.bincount(of_node, weights).astype(np.float32)
+        members = indicator(of_node, len(self.sizes), weights)
+        overlap = coassociation @ members
+        self._links = (members.T @ overlap).tocoo()
+        overlap.data /= np.repeat(overlap.sum(axis=1), np.diff(overlap.indptr))
+        # The share of each point's neighbours that lie in each cell.
+        self.overlap = overlap if len(points) == len(node_of_point) else overlap[node_of_point]
 
-        centres = indicator(of_row, len(self.sizes)).T @ graph.view / self.sizes[:, None]
-        nearness = FAINT / (1 + 4 * squared_distances(centres, centres)) ** 2
-        affinity = (members.T.multiply(graph.degrees) @ self.overlap).toarray()
-        affinity = affinity + nearness * np.outer(self.sizes, self.sizes)
-        self.affinity = (affinity + affinity.T) / 2
+        # A small cell's own centre is noisy, so it is averaged with those of the cells around.
+        middles = (members.T @ overlap) @ centres(points, of_node, weights) / self.sizes[:, None]
+        if view.by_direction:
+            middles /= np.linalg.norm(middles, axis=1, keepdims=True).clip(0.25, 1)
+        distances = squared_distances(middles, middles)
+        distances = distances + distances.T + _TRACE
+        n_pairs = np.outer(self.sizes, self.sizes)
+        shared = overlap.T.multiply(weights) @ overlap
+        faint = _FAINT * n_pairs / (1 + 2 * distances) ** 2
+        self._affinities = ((shared + shared.T) / 2).toarray() + faint
+        self._distances = distances * n_pairs
 
-    def clusterings(self, answers: Answers | None = None) -> Iterator[Table]:
-        """Merge the cells in two ways; yield the share of each row's neighbours in each cluster.
+    def merge(self, n_clusters: int, even: bool, pull: Pull | None = None) -> Indices:
+        """Each cell's cluster: by shared neighbours towards even sizes, or else by distance.
 
-        Average link follows any shape, but would rather keep an outlying clump apart than split
-        two classes that touch. Merging towards even sizes errs the other way.
+        The first follows any shape, but splits large classes and joins small ones.
         """
-        pull = self._pull(answers) if answers else np.zeros_like(self.affinity)
-        for strength, even in (1, False), (BOLD, True):
-            clusters = merge_cells(self.affinity, strength * pull, self.sizes, self.width, even)
-            yield (self.overlap @ indicator(clusters, self.width)).toarray()[self.graph.node_of_row]
+        if pull is not None and even:
+            pull = pull[0], settings.EVEN_PULL * pull[1]
+        sums = self._affinities if even else self._distances
+        return merge_cells(sums, self.sizes, n_clusters, pull, even, not even)
 
-    def _pull(self, answers: Answers) -> Floats:
-        """Must-links less cannot-links between cells, each spread two steps from both its ends."""
-        reach = self.graph.steps[self.graph.node_of_row[answers.rows]] @ self.overlap
-        first, second = answers.pairs.T
-        of_pairs = (reach[first].T.multiply(answers.pulls) @ reach[second]).toarray()
+    def parted(self, clusters: Indices) -> float:
+        """The co-association that the clusters part, as a share of what chance would part.
+
+        A cluster of a row or two parts nothing and explains nothing, so it is charged for.
+        """
+        links, sizes = self._links, np.bincount(clusters, self.sizes)
+        cut = links.data[clusters[links.row] != clusters[links.col]].sum() / links.data.sum()
+        by_chance = 1 - sizes @ sizes / sizes.sum() ** 2
+        for_outliers = (sizes.clip(1) ** -3).sum() / len(sizes) ** 2
+        return float(cut / (by_chance or 1) + for_outliers + settings.LEAST_PARTED)
+
+    def pull(self, answers: Answers) -> Pull:
+        """Must-links less cannot-links between the cells of the answered rows."""
+        cells, ends = np.unique(self.of_point[answers.points], return_inverse=True)
+        of_pairs = np.zeros((len(cells), len(cells)), np.float32)
+        np.add.at(of_pairs, tuple(ends[answers.pairs.T]), answers.pulls)
         # A surplus of must-links would draw everything into one cluster, so it is taken off evenly.
-        spread = self.sizes / self.sizes.sum()
-        of_pairs -= max(answers.pulls.sum(), 0) * np.outer(spread, spread)
+        spread = (np.bincount(ends) / max(len(ends), 1)).astype(np.float32)
+        of_pairs -= np.outer(float(max(answers.pulls.sum(), 0)) * spread, spread)
+
         # The labels of a class imply count² pairs, but are only count answers.
         counts = np.bincount(answers.classes)
-        classes = (reach[answers.labelled].T @ indicator(answers.classes, len(counts))).toarray()
-        classes = classes / np.sqrt(counts)
-        total = classes.sum(axis=1)
-        return of_pairs + of_pairs.T + 2 * classes @ classes.T - np.outer(total, total)
+        classes = np.zeros((len(counts), len(cells)), np.float32)
+        np.add.at(
+            classes, (answers.classes, ends[answers.labelled]), counts[answers.classes] ** -0.5
+        )
+        total = classes.sum(axis=0)
+        of_labels = 2 * (classes.T @ classes) - np.outer(total, total)
+        return cells, settings.PAIR_PULL * (of_pairs + of_pairs.T) + settings.LABEL_PULL * of_labels
+
+
+def _cut(coassociation: sparse.csr_array, points: Table, weights: Table, count: int) -> Indices:
+    """Cells by average link. If the graph has too many pieces, near ones share a cell."""
+    if count == len(points):
+        return np.arange(count)
+    distances = sparse.triu(coassociation, k=1, format="csr").astype(np.float64)
+    distances.data = 2 - distances.data
+    tree = linkage(distances, metric="precomputed", missing=2)
+    cells = labels_after(tree, min(len(points) - count, np.count_nonzero(tree[:, 2] < 2)))
+    if cells.max() < count:
+        return cells
+    middles = centres(points, cells, weights)
+    nearest = NearestRows(middles[sample(count, len(middles))]).find(middles, None)
+    return number_by_first_row(nearest[cells])

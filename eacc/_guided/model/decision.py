@@ -1,63 +1,69 @@
-"""From beliefs to labels, for the fitted rows and for new ones."""
+"""From beliefs about points to labels for rows."""
 
 import numpy as np
 
-from eacc._core.inputs.labels import number_by_first_row
-from eacc._core.inputs.scaling import to_unit_box
-from eacc._core.types import Floats, Indices
-from eacc._guided.model.arithmetic import Table, indicator, margins, sample, squared_distances
+from eacc._core.inputs.labels import first_rows, number_by_first_row
+from eacc._core.inputs.rows import Rows
+from eacc._core.types import Indices
+from eacc._guided.arithmetic import Table, indicator
 from eacc._guided.model.beliefs import Beliefs
 from eacc._guided.model.merging import merge_cells
-from eacc._guided.model.views import normalise, relevance
-
-N_TRIAL_ROWS = 1500  # enough to compare two scalings to within a point
-CLEARLY_BETTER = 0.02  # the share of rows that rescaling must win, to displace the user's units
 
 
-def decide(beliefs: Beliefs, n_clusters: int) -> tuple[Indices, Floats]:
-    """Exactly ``n_clusters`` clusters, and the margin by which each row is in its own."""
-    shares, answered = beliefs.shares, beliefs.answered
-    labels = shares.argmax(axis=1)
-    labels[answered] = beliefs.answered_labels
-    if shares.shape[1] > n_clusters:
-        cluster_of_class = _join_classes(shares, n_clusters)
-        shares, labels = shares @ indicator(cluster_of_class, n_clusters), cluster_of_class[labels]
-
-    # An empty cluster takes the row that loses least by moving: an unanswered one if possible.
-    sizes = np.bincount(labels, minlength=n_clusters)
-    for empty in np.flatnonzero(sizes == 0):
-        loss = shares[np.arange(len(labels)), labels] - shares[:, empty]
-        loss[answered] += 2
-        row = np.where(sizes[labels] > 1, loss, np.inf).argmin()
-        sizes[labels[row]] -= 1
-        labels[row], sizes[empty] = empty, 1
-    return number_by_first_row(labels), margins(shares, labels).astype(np.float64).clip(-1, 1)
+def decide(beliefs: Beliefs, rows: Rows, n_clusters: int) -> tuple[Indices, Table]:
+    """Exactly ``n_clusters`` clusters, numbered as the columns of the rows' memberships are."""
+    memberships, answers = beliefs.memberships, beliefs.answers
+    of_point = memberships.argmax(axis=1)
+    of_point[answers.points] = beliefs.answered_labels
+    labels = of_point[rows.point_of_row]
+    labels[answers.rows] = beliefs.answered_labels
+    if memberships.shape[1] > n_clusters:
+        joined = _join_classes(memberships, n_clusters)
+        memberships, labels = memberships @ indicator(joined, n_clusters), joined[labels]
+    memberships = memberships[rows.point_of_row]
+    for empty in np.setdiff1d(np.arange(n_clusters), labels):
+        _fill(empty, labels, memberships, rows, answers.rows)
+    return labels, memberships
 
 
-def scales_for_prediction(X: Floats, labels: Indices) -> Floats:
-    """Factors of at most 1 for the features, under which a row's nearest shares its label.
+def renumber(labels: Indices, memberships: Table, final: Indices) -> tuple[Indices, Table]:
+    """Number the ``final`` clusters by first row, and make the memberships agree with them.
 
-    They are all 1, unless weighing the features by their relevance is clearly better.
+    Each takes the columns of the clusters in ``labels`` that its rows came from, as far as they
+    stayed together. A row that is not in its likeliest cluster swaps the two chances.
     """
-    rows = sample(N_TRIAL_ROWS, len(X))
-    points, labels = to_unit_box(X[rows]), number_by_first_row(labels[rows])
-    spreads = points.std(axis=0)
-    scales = relevance(points, indicator(labels, labels.max() + 1).toarray())
-    scales /= np.where(spreads > 0, spreads, 1)
-
-    def success(view: Table) -> float:
-        distances = squared_distances(view, view)
-        np.fill_diagonal(distances, np.inf)
-        return float(np.mean(labels[distances.argmin(axis=1)] == labels))
-
-    if scales.any() and success(normalise(points * scales)) > success(points) + CLEARLY_BETTER:
-        # No feature is dropped, so that a training row stays the nearest to itself.
-        return np.maximum(scales / scales.max(), np.finfo(np.float64).eps)
-    return np.ones(X.shape[1])
+    final = number_by_first_row(final)
+    order, width = labels[first_rows(final)], int(final.max()) + 1
+    if width == memberships.shape[1] and np.array_equal(order[final], labels):
+        memberships = memberships.take(order, axis=1)
+    else:
+        moves = (indicator(labels, memberships.shape[1]).T @ indicator(final, width)).toarray()
+        memberships = memberships @ (moves / moves.sum(axis=1, keepdims=True))
+    likeliest = memberships.argmax(axis=1)
+    rows = np.flatnonzero(likeliest != final)
+    own, highest = memberships[rows, final[rows]], memberships[rows, likeliest[rows]]
+    memberships[rows, likeliest[rows]] = own
+    memberships[rows, final[rows]] = np.nextafter(highest, np.float32(2))  # so that it wins a tie
+    return final, memberships
 
 
-def _join_classes(shares: Table, n_clusters: int) -> Indices:
+def _fill(empty: int, labels: Indices, memberships: Table, rows: Rows, answered: Indices) -> None:
+    """Move to an empty cluster the point that loses least: an unanswered one if possible.
+
+    Identical rows part only when no cluster has two points left.
+    """
+    n_rows, points = len(labels), rows.point_of_row
+    _, twins, n_twins = np.unique(labels * n_rows + points, return_inverse=True, return_counts=True)
+    sizes = np.bincount(labels)[labels]
+    loss = memberships[np.arange(n_rows), labels] - memberships[:, empty]
+    loss[np.isin(twins, twins[answered])] += 2
+    if (movable := n_twins[twins] < sizes).any():
+        labels[twins == twins[np.where(movable, loss, np.inf).argmin()]] = empty
+    else:
+        labels[np.where(sizes > 1, loss, np.inf).argmin()] = empty
+
+
+def _join_classes(memberships: Table, n_clusters: int) -> Indices:
     """With more classes than clusters, join those that are most often confused."""
-    confusion = (shares.T @ shares).astype(np.float64)
-    confusion += confusion.T
-    return merge_cells(confusion, np.zeros_like(confusion), shares.sum(axis=0), n_clusters)
+    confusion = memberships.T @ memberships
+    return merge_cells(confusion + confusion.T, memberships.sum(axis=0), n_clusters)

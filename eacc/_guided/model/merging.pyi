@@ -1,5 +1,10 @@
 from eacc._core.types import Array, Indices
 
 def merge_cells(
-    affinity: Array, pull: Array, sizes: Array, n_clusters: int, even: bool = False
+    sums: Array,
+    sizes: Array,
+    n_clusters: int,
+    pull: tuple[Indices, Array] | None = None,
+    even: bool = False,
+    of_distances: bool = False,
 ) -> Indices: ...

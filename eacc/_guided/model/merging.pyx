@@ -2,44 +2,58 @@
 
 import numpy as np
 
-from libc.math cimport INFINITY, log
+from libc.math cimport INFINITY, exp
 
 from eacc._core.signals cimport poll
 
+cdef double STRONGEST = 500  # a stronger pull would overflow, or make all scores 0
 
-def merge_cells(affinity, pull, sizes, Py_ssize_t n_clusters, bint even=False):
+
+def merge_cells(
+    sums, sizes, Py_ssize_t n_clusters, pull=None, bint even=False, bint of_distances=False
+):
     """Merge the best two clusters until ``n_clusters`` remain; return the cluster of each cell.
 
-    ``affinity`` (positive) and ``pull`` are symmetric, and summed over the pairs of rows between
-    two cells. A merge scores the log of the mean affinity, plus the whole pull. Equation 3 takes
-    the mean of both, under which an answer counts for less and less as the clusters grow.
-    With ``even``, small clusters merge sooner, by the factor that Ward's method uses.
+    ``sums`` holds the positive affinity, or distance, summed over the pairs of rows between two
+    cells. A merge scores the log of the mean affinity, or minus that of the mean distance, plus
+    the whole pull. Equation 3 takes the mean of both, under which an answer counts for less and
+    less as the clusters grow. With ``even``, small clusters merge sooner, by the factor that
+    Ward's method uses. ``pull`` is a list of cells and the symmetric matrix between them.
     """
-    cdef Clusters clusters = Clusters(affinity, pull, sizes, even)
-    cdef Py_ssize_t n_cells = len(sizes), work = 0, _merge
+    pulled, matrix = ([], np.zeros((0, 0))) if pull is None else pull
+    cdef Clusters clusters = Clusters(sums, sizes, pulled, matrix, even, of_distances)
+    cdef Py_ssize_t work = 0
     with nogil:
-        for _merge in range(n_cells - n_clusters):
+        while clusters.count > n_clusters:
             clusters.merge_best()
-            poll(&work, 20 * n_cells)
+            poll(&work, 20 * clusters.count)
     return np.unique(clusters.owner, return_inverse=True)[1]
 
 
 cdef class Clusters:
     """A cluster is named after one of its cells, the one that is its own ``owner``."""
 
-    cdef double[:, ::1] affinity, pull
-    cdef double[::1] sizes
+    cdef float[:, ::1] sums, pull
+    cdef double[::1] sizes, inverses  # of the sizes
     cdef double[::1] bound  # at least the cluster's best score with any other
     cdef Py_ssize_t[::1] owner
-    cdef bint even
+    cdef Py_ssize_t[::1] slot  # the cluster's row of `pull`, or -1
+    cdef Py_ssize_t[::1] live  # the first `count` are the clusters
+    cdef Py_ssize_t count
+    cdef bint even, of_distances
 
-    def __init__(self, affinity, pull, sizes, bint even):
-        self.affinity = np.array(affinity, dtype=np.float64, order="C")
-        self.pull = np.array(pull, dtype=np.float64, order="C")
+    def __init__(self, sums, sizes, pulled, pull, bint even, bint of_distances):
+        self.count = len(sizes)
+        self.sums = np.array(sums, dtype=np.float32, order="C")
+        self.pull = np.array(pull, dtype=np.float32, order="C")
         self.sizes = np.array(sizes, dtype=np.float64)
-        self.bound = np.full(len(sizes), np.inf)
-        self.owner = np.arange(len(sizes), dtype=np.intp)
-        self.even = even
+        self.inverses = np.reciprocal(self.sizes)
+        self.bound = np.full(self.count, np.inf)
+        self.owner = np.arange(self.count, dtype=np.intp)
+        self.live = np.arange(self.count, dtype=np.intp)
+        slot = np.full(self.count, -1, dtype=np.intp)
+        slot[pulled] = np.arange(len(pulled))
+        self.slot, self.even, self.of_distances = slot, even, of_distances
 
     cdef void merge_best(self) noexcept nogil:
         """Tighten the highest bound until it is met."""
@@ -49,42 +63,64 @@ cdef class Clusters:
             first = rival
             second = self.find_partner(first)
             rival = self.highest_bound()
+        if self.slot[first] < 0:
+            first, second = second, first
         self.merge(first, second)
 
     cdef Py_ssize_t highest_bound(self) noexcept nogil:
-        cdef Py_ssize_t i, best = 0
-        for i in range(self.bound.shape[0]):
-            if self.bound[i] > self.bound[best]:
-                best = i
+        cdef Py_ssize_t place, best = self.live[0]
+        cdef double highest = self.bound[best]
+        for place in range(self.count):
+            if self.bound[self.live[place]] > highest:
+                best = self.live[place]
+                highest = self.bound[best]
         return best
 
     cdef Py_ssize_t find_partner(self, Py_ssize_t i) noexcept nogil:
         """The best partner of cluster ``i``, whose bound becomes exact."""
-        cdef Py_ssize_t j, partner = -1
-        cdef double score
-        for j in range(self.owner.shape[0]):
-            if self.owner[j] == j and j != i:
-                score = self.score(i, j)
-                if partner < 0 or score > self.bound[i]:
-                    partner, self.bound[i] = j, score
+        cdef Py_ssize_t place, j, partner = -1
+        cdef double score, best = -1
+        for place in range(self.count):
+            j = self.live[place]
+            score = self.score(i, j, best)
+            if score > best and j != i:
+                partner, best = j, score
+        self.bound[i] = best
         return partner
 
     cdef void merge(self, Py_ssize_t kept, Py_ssize_t gone) noexcept nogil:
-        cdef Py_ssize_t j
+        """``kept`` has a pull if ``gone`` has."""
+        cdef Py_ssize_t place, j, count = 0, a = self.slot[kept], b = self.slot[gone]
         self.sizes[kept] += self.sizes[gone]
-        self.bound[kept], self.bound[gone] = INFINITY, -INFINITY
+        self.inverses[kept] = 1 / self.sizes[kept]
+        self.bound[kept] = INFINITY
         for j in range(self.owner.shape[0]):
             if self.owner[j] == gone:
                 self.owner[j] = kept
-            elif self.owner[j] == j and j != kept:
-                self.affinity[kept, j] += self.affinity[gone, j]
-                self.affinity[j, kept] = self.affinity[kept, j]
-                self.pull[kept, j] += self.pull[gone, j]
-                self.pull[j, kept] = self.pull[kept, j]
-                self.bound[j] = max(self.bound[j], self.score(kept, j))
+        for place in range(self.count):
+            j = self.live[place]
+            self.live[count] = j
+            count += j != gone
+            if j == kept or j == gone:
+                continue
+            self.sums[kept, j] += self.sums[gone, j]
+            self.sums[j, kept] = self.sums[kept, j]
+            if b >= 0 and self.slot[j] >= 0:
+                self.pull[a, self.slot[j]] += self.pull[b, self.slot[j]]
+                self.pull[self.slot[j], a] = self.pull[a, self.slot[j]]
+            self.bound[j] = max(self.bound[j], self.score(kept, j, self.bound[j]))
+        self.count = count
 
-    cdef inline double score(self, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
-        cdef double mean = self.affinity[i, j] / (self.sizes[i] * self.sizes[j])
-        if self.even:
-            mean *= 1 / self.sizes[i] + 1 / self.sizes[j]
-        return log(mean) + self.pull[i, j]
+    cdef inline double score(self, Py_ssize_t i, Py_ssize_t j, double to_beat) noexcept nogil:
+        """The exponential of a merge's score. It is exact only if it is above ``to_beat``."""
+        cdef double pull, mean = self.sums[i, j] * self.inverses[i] * self.inverses[j]
+        if self.of_distances:
+            mean = 1 / mean
+        elif self.even:
+            mean *= self.inverses[i] + self.inverses[j]
+        if self.slot[i] < 0 or self.slot[j] < 0:
+            return mean
+        pull = self.pull[self.slot[i], self.slot[j]]
+        if pull <= 0 and mean <= to_beat:
+            return mean
+        return mean * exp(min(max(pull, -STRONGEST), STRONGEST))

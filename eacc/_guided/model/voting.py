@@ -4,110 +4,173 @@ This is Bayesian model averaging, with all priors written as log-odds. A choice 
 clusterings needs far fewer answers than learning one does.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
+from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
+from eacc._core.parallel import map_blocks
+from eacc._core.types import Indices
+from eacc._guided import settings
+from eacc._guided.arithmetic import Table, indicator, sample, softmax
+from eacc._guided.features.views import View
 from eacc._guided.model.answers import Answers
-from eacc._guided.model.arithmetic import Table, indicator, softmax
 from eacc._guided.model.cells import Cells
+from eacc._guided.model.ensemble import Ensemble
 from eacc._guided.model.mixture import refine
-from eacc._guided.model.neighbourhoods import Neighbourhoods
 
-INCUMBENT = 2.0  # for the outcome without answers, which a few answers should not overturn
-HINDSIGHT = 2.5  # against a clustering that has seen the answers that judge it
-BALANCE = 0.5  # times the log of each cluster's size, as a tiny cluster is mostly outliers
-MISSHAPEN = 2.0  # against a mixture, for each factor of e by which it parts too many neighbours
-TEMPER = 0.7  # answers are not independent tests of a clustering, so each counts as less than one
-MISFIT = 0.1  # the chance that a good clustering disagrees with an answer
-NEGLIGIBLE = 0.02  # of the winner's weight
-N_MIXTURE_STEPS = 10  # it starts from a good clustering, so it has little way to go
+_NEGLIGIBLE = 4.0  # log-odds below the best, at which a proposal is not worth its time
+_CERTAIN = 1000.0  # a labelled row's weight in matching one proposal's clusters to the others'
 
 
 @dataclass(frozen=True)
 class Proposal:
-    """A soft clustering, and the neighbourhoods that it came from."""
+    """A soft clustering: the points overlap some parts, and each part is in one cluster."""
 
-    shares: Table
-    graph: Neighbourhoods
-    prior: float
+    overlap: sparse.csr_array | Table
+    part_of_point: Indices
+    clusters: Indices  # of the parts
+    view: View
+    prior: float = 0
+    handicap: float = 0  # unlike the prior, it fades as answers come in
+
+    @classmethod
+    def of_cells(cls, cells: Cells, clusters: Indices, prior: float, handicap: float = 0) -> Self:
+        return cls(cells.overlap, cells.of_point, clusters, cells.view, prior, handicap)
+
+    @classmethod
+    def of_table(cls, table: Table, view: View, prior: float = 0, handicap: float = 0) -> Self:
+        return cls(table, table.argmax(axis=1), np.arange(table.shape[1]), view, prior, handicap)
 
 
-class Electorate:
+class Vote:
     """All that the vote for ``width`` clusters needs and that does not depend on the answers."""
 
-    def __init__(self, graphs: list[Neighbourhoods], ranged: Table, width: int) -> None:
-        self.width = width
-        self.cells = [Cells(graph, width) for graph in graphs]
-        self.unguided = [proposal for cells in self.cells for proposal in _propose(cells, ranged)]
-        priors = [proposal.prior for proposal in self.unguided]
-        self.incumbent = Proposal(*_average(self.unguided, priors), max(priors) + INCUMBENT)
+    def __init__(self, ensemble: Ensemble, width: int) -> None:
+        self.ensemble, self.width, self.cells = ensemble, width, ensemble.cells(width)
+        merged = [
+            (cells, cells.merge(width, True), cells.merge(width, False)) for cells in self.cells
+        ]
+        # Even sizes are the better guess, unless they part far more neighbours than free ones do.
+        excess = np.median(
+            [cells.parted(even) / cells.parted(free) for cells, even, free in merged]
+        )
+        odds = settings.DECISIVENESS * np.log(settings.EVEN_ALLOWANCE / excess)
+        odds = float(np.clip(odds, -_NEGLIGIBLE, _NEGLIGIBLE))
+        self._priors = {True: min(odds, 0), False: min(-odds, 0)}  # of even sizes, and of free
+        self._unguided = [
+            Proposal.of_cells(cells, clusters, prior)
+            for cells, *both in merged
+            for clusters, prior in zip(both, self._priors.values(), strict=True)
+        ]
+        votes, view = self._average(self._unguided)
+        if settings.MIXTURE_ODDS and not view.by_direction:
+            votes = self._add_mixture(votes, view)
+        self._incumbent = Proposal.of_table(votes, view, handicap=-settings.INCUMBENT)
 
-    def vote(self, answers: Answers) -> tuple[Table, Neighbourhoods]:
-        """Each row's share of the vote for each cluster, and the winner's neighbourhoods."""
-        proposals = [self.incumbent, *self.unguided]
-        for cells in self.cells:
-            for shares in cells.clusterings(answers):
-                prior = cells.graph.prior + _balance(shares) - HINDSIGHT
-                proposals.append(Proposal(shares, cells.graph, prior))
+    def hold(self, answers: Answers, favourite: Indices | None = None) -> tuple[Table, View]:
+        """Each point's share of the vote for each cluster, and the view that won most of it.
 
-        scores = [each.prior + TEMPER * _fit(each.shares, answers) for each in proposals]
-        votes, graph = _average(proposals, scores)
-        return votes[:, answers.class_order(votes[answers.rows])], graph
+        A ``favourite`` clustering of the points wins unless the answers are against it.
+        """
+        incumbent = self._incumbent
+        if favourite is not None:
+            parts = indicator(favourite, self.width)
+            leader = replace(incumbent, overlap=parts, part_of_point=favourite, prior=0.5)
+            table, view = self._average([leader, incumbent])
+            incumbent = Proposal.of_table(table, view, 2 * _NEGLIGIBLE, incumbent.handicap)
+        if not answers:
+            return incumbent.overlap, incumbent.view
 
+        def propose(start: int, _: int) -> list[Proposal]:
+            cells = self.cells[start]
+            pull = cells.pull(answers)
+            return [
+                Proposal.of_cells(
+                    cells, cells.merge(self.width, even, pull), prior, settings.HINDSIGHT
+                )
+                for even, prior in self._priors.items()
+                if prior > -_NEGLIGIBLE
+            ]
 
-def _propose(cells: Cells, ranged: Table) -> Iterator[Proposal]:
-    """A view's clusterings, and the Gaussian mixtures that grow from them."""
-    graph = cells.graph
-    for merged in cells.clusterings():
-        yield Proposal(merged, graph, graph.prior + _balance(merged))
-        mixture = refine(ranged, merged, N_MIXTURE_STEPS)
-        # Straight borders may well part twice as many neighbours. Across a ring they part far more.
-        excess = np.log(max(_parted(graph, mixture) / (2 * _parted(graph, merged)), 1))
-        yield Proposal(mixture, graph, graph.prior + _balance(mixture) - MISSHAPEN * excess)
+        guided = map_blocks(propose, len(self.cells), 1, self.ensemble.n_jobs)
+        proposals = [incumbent, *self._unguided, *(each for some in guided for each in some)]
+        # Answers are not independent tests. Counted in full, they would leave a single voter.
+        temper = min(1, settings.TEMPER / np.sqrt(len(answers.rows)))
+        weighed = [
+            replace(each, prior=each.prior + temper * (self._fit(each, answers) - each.handicap))
+            for each in proposals
+        ]
+        votes, view = self._average(weighed, answers.points[answers.labelled])
+        return votes[:, answers.class_order(votes[answers.points])], view
 
+    def _add_mixture(self, votes: Table, view: View) -> Table:
+        """Blend in the Gaussian mixture that grows from the votes, unless it cuts across shapes."""
+        ensemble = self.ensemble
+        [points] = ensemble.points_in([ensemble.main_view])
+        mixture = refine(points, ensemble.weights, votes, settings.MIXTURE_STEPS)
+        nearest = ensemble.graphs[view].indices[:, :5]
 
-def _fit(shares: Table, answers: Answers) -> float:
-    """The log of how much better than chance a clustering explains the answers.
+        def parted(memberships: Table) -> float:
+            labels = memberships.argmax(axis=1)[ensemble.nodes]
+            return float(np.mean(labels[nearest] != labels[:, None])) + settings.LEAST_PARTED
 
-    Users may give only must-links, or label only some classes. One giant cluster agrees with all
-    of those, but no more than it would by chance.
-    """
-    order = answers.class_order(shares[answers.rows])
-    with_labels, with_pairs = answers.agreement(shares[answers.rows][:, order])
-    sizes = shares.mean(axis=0, dtype=np.float64)[order]
-    covered, together = sizes[np.unique(answers.classes)].sum(), sizes @ sizes
-    by_chance = np.where(answers.pulls > 0, together, 1 - together)
-    labels_slack, pairs_slack = MISFIT / (1 - MISFIT), MISFIT / (1 - 2 * MISFIT)
-    of_labels = np.log((with_labels + labels_slack / len(sizes)) / (covered + labels_slack))
-    of_pairs = np.log((with_pairs + pairs_slack) / (by_chance + pairs_slack))
-    return float(of_labels.sum() + np.abs(answers.pulls) @ of_pairs)
+        odds = settings.MIXTURE_ODDS * min(parted(votes) / parted(mixture), 1) ** 2
+        self._unguided.append(Proposal.of_table(mixture, view, np.log(odds)))
+        return (votes + odds * mixture) / (1 + odds)
 
+    def _fit(self, proposal: Proposal, answers: Answers) -> float:
+        """The log of how much better than chance a clustering explains the answers.
 
-def _average(proposals: list[Proposal], scores: list[float]) -> tuple[Table, Neighbourhoods]:
-    """The weighted mean of the proposals, with the clusters of each matched to the winner's."""
-    weights = softmax(np.array(scores)).tolist()
-    winner = proposals[np.argmax(weights)]
-    votes = np.zeros_like(winner.shares)
-    for proposal, weight in zip(proposals, weights, strict=True):
-        if weight > NEGLIGIBLE * max(weights):
-            _, order = linear_sum_assignment(winner.shares.T @ proposal.shares, maximize=True)
-            votes += weight * proposal.shares[:, order]
-    votes /= votes.sum(axis=1, keepdims=True)
-    return votes, winner.graph
+        Users may give only must-links, or label only some classes. One giant cluster agrees with
+        all of those, but no more than it would by chance.
+        """
+        in_cluster = np.eye(self.width, dtype=np.float32)[proposal.clusters]
+        memberships = proposal.overlap[answers.points] @ in_cluster
+        order = answers.class_order(memberships)
+        with_labels, with_pairs = answers.agreement(memberships[:, order])
+        sizes = np.bincount(proposal.part_of_point, self.ensemble.weights, len(in_cluster))
+        sizes = (sizes @ in_cluster)[order] / sizes.sum()
+        covered, together = sizes[: answers.classes.max(initial=-1) + 1].sum(), sizes @ sizes
+        by_chance = np.where(answers.pulls > 0, together, 1 - together)
+        of_labels = np.log(
+            (with_labels + settings.MISFIT / self.width) / (covered + settings.MISFIT)
+        )
+        of_pairs = np.log((with_pairs + settings.MISFIT) / (by_chance + settings.MISFIT))
+        return float(of_labels.sum() + np.abs(answers.pulls) @ of_pairs)
 
+    def _average(
+        self, proposals: list[Proposal], labelled: Indices | None = None
+    ) -> tuple[Table, View]:
+        """The mean of the proposals by their priors, each matched to the sum of the likelier."""
+        best = max(each.prior for each in proposals)
+        proposals = [each for each in proposals if each.prior > best - _NEGLIGIBLE]
+        proposals.sort(key=lambda each: -each.prior)
+        weights = softmax(np.array([each.prior for each in proposals], float)).tolist()
 
-def _balance(shares: Table) -> float:
-    """0 for clusters of equal size, and less otherwise. An empty one counts as a hundredth."""
-    n_rows, width = shares.shape
-    sizes = np.bincount(shares.argmax(axis=1), minlength=width)
-    return BALANCE * float(np.log(sizes * width / n_rows + 0.01).sum())
-
-
-def _parted(graph: Neighbourhoods, shares: Table) -> float:
-    """The share of all neighbours that are in different clusters, plus a trace to divide by."""
-    members = indicator(shares.argmax(axis=1)[graph.row_of_node], shares.shape[1])
-    together = (graph.steps @ members).multiply(members).sum(axis=1)[graph.node_of_row]
-    return 1.002 - float(together.mean(dtype=np.float64))
+        n_points, width = len(self.ensemble.weights), self.width
+        judges = sample(settings.N_SAMPLED, n_points)
+        says = self.ensemble.weights[judges]
+        if labelled is not None:
+            labelled = labelled[sample(settings.N_SAMPLED, len(labelled))]
+            judges, says = np.r_[judges, labelled], np.r_[says, np.full(len(labelled), _CERTAIN)]
+        tally = np.zeros((len(judges), width), np.float32)
+        support: Counter[View] = Counter()
+        mixes: dict[int, tuple[sparse.csr_array | Table, Table]] = {}  # one for each overlap
+        for each, weight in zip(proposals, weights, strict=True):
+            labels = each.clusters[each.part_of_point[judges]]
+            _, match = linear_sum_assignment(
+                indicator(labels, width, says).T @ tally, maximize=True
+            )
+            tally[np.arange(len(judges)), match[labels]] += weight
+            empty = np.zeros((len(each.clusters), width), np.float32)
+            _, mix = mixes.setdefault(id(each.overlap), (each.overlap, empty))
+            mix[np.arange(len(mix)), match[each.clusters]] += weight
+            support[each.view] += weight
+        votes = np.zeros((n_points, width), np.float32)
+        for overlap, mix in mixes.values():
+            votes += overlap @ mix
+        return votes, support.most_common(1)[0][0]

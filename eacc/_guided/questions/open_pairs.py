@@ -6,8 +6,6 @@ from itertools import islice, product
 import numpy as np
 
 from eacc._core.constraints.given import Constraints
-from eacc._core.constraints.sets import components
-from eacc._core.inputs.labels import first_rows
 from eacc._core.types import Indices
 
 Pair = tuple[int, int]
@@ -18,9 +16,7 @@ class Questions:
 
     def __init__(self, constraints: Constraints, skip: Indices) -> None:
         classes = constraints.classes
-        labelled = np.flatnonzero(classes >= 0)
-        to_first = np.column_stack([labelled, first_rows(classes)[classes[labelled]]])
-        self.groups = components(len(classes), np.concatenate([constraints.must_link, to_first]))
+        self.groups = constraints.must_link_closure()
         self.chosen: list[Pair] = []
         self._has_class = np.bincount(self.groups, classes >= 0) > 0
         self._apart = _as_set(self.groups[constraints.cannot_link])
@@ -39,6 +35,13 @@ class Questions:
                 self._taken.add(pair)
                 self.chosen.append(pair)
                 return
+
+    def add_each(self, pairs: Indices, count: int) -> None:
+        """Add those of the pairs that are open and unlike the rest, until there are ``count``."""
+        for row, partner in pairs:
+            if len(self) >= count:
+                return
+            self.add_first(row, [partner])
 
     def fill(self, count: int) -> None:
         """Add any open pairs, until there are ``count`` or none are left."""

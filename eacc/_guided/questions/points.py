@@ -6,15 +6,14 @@ from numbers import Real
 import numpy as np
 
 from eacc._core.types import DataLike, Indices
-from eacc._guided.model.arithmetic import Table, margins, sample, squared_distances
+from eacc._guided import settings
+from eacc._guided.arithmetic import Table, block_size, margins, sample, squared_distances
 from eacc._guided.model.beliefs import Beliefs
+from eacc._guided.model.ensemble import Ensemble
 
-N_CANDIDATES = 1000  # for a round of usual size; large rounds get up to MOST_CANDIDATES
-MOST_CANDIDATES = 4000
-N_WITNESSES = 4000
-MOST_KNOWN = 40_000  # past this, a sample of the known rows covers the witnesses as well
-LEAST_DOUBT = 0.1  # even a sure row may be wrong, so no region is ignored for good
-_ENTRIES_PER_BLOCK = 1_000_000
+_CANDIDATES = 1000, 4000  # for a round of usual size, and at most
+_N_WITNESSES = 4000
+_MOST_KNOWN = 40_000  # past this, a sample of the known rows covers the witnesses as well
 
 
 def read_rows(rows: DataLike, n_samples: int) -> Indices:
@@ -30,7 +29,9 @@ def read_rows(rows: DataLike, n_samples: int) -> Indices:
     return np.array(listed, dtype=np.intp)
 
 
-def choose_points(beliefs: Beliefs, count: int, allowed: Indices, known: Indices) -> Indices:
+def choose_points(
+    ensemble: Ensemble, beliefs: Beliefs, count: int, allowed: Indices, known: Indices
+) -> Indices:
     """The best ``count`` of the ``allowed`` rows, best first.
 
     This is greedy facility location: each choice most shortens the distance from a sample of
@@ -39,25 +40,29 @@ def choose_points(beliefs: Beliefs, count: int, allowed: Indices, known: Indices
     count = min(count, len(allowed))
     if count == 0:
         return allowed[:0]
-    view, shares = beliefs.view, beliefs.shares
-    doubt = 1 + LEAST_DOUBT - margins(shares, shares.argmax(axis=1))
+    points, memberships = beliefs.points, beliefs.memberships
+    point_of_row = ensemble.rows.point_of_row
+    doubt = 1 + settings.LEAST_DOUBT - margins(memberships, memberships.argmax(axis=1))
     # Each round draws afresh. The weighted shuffle puts doubtful rows first more often.
     rng = np.random.default_rng(len(known))
-    shuffled = allowed[np.argsort(rng.exponential(size=len(allowed)) / doubt[allowed])]
-    candidates = shuffled[: np.clip(4 * count, N_CANDIDATES, MOST_CANDIDATES)]
-    witnesses = sample(N_WITNESSES, len(view), seed=len(known))
+    urgency = doubt[point_of_row[allowed]] * ensemble.row_weights[allowed]
+    shuffled = allowed[np.argsort(-urgency / rng.exponential(size=len(allowed)))]
+    candidates = shuffled[: np.clip(4 * count, *_CANDIDATES)]
+    witnesses = sample(_N_WITNESSES, len(points), seed=len(known))
 
-    distances = np.sqrt(squared_distances(view[candidates], view[witnesses]))
+    distances = squared_distances(points[point_of_row[candidates]], points[witnesses])
+    np.sqrt(distances, out=distances)
     if len(known):
-        nearest = _distance_to_nearest(view[witnesses], view[known[sample(MOST_KNOWN, len(known))]])
+        known = point_of_row[known[sample(_MOST_KNOWN, len(known))]]
+        nearest = _distance_to_nearest(points[witnesses], points[known])
     else:
         nearest = distances.max(axis=0)
-    chosen = _cover(distances, nearest, doubt[witnesses], count)
+    chosen = _cover(distances, nearest, (doubt * ensemble.weights)[witnesses], count)
     return np.concatenate([candidates[chosen], shuffled[len(candidates) : count]])
 
 
 def _distance_to_nearest(points: Table, known: Table) -> Table:
-    blocks = np.array_split(points, 1 + len(points) * len(known) // _ENTRIES_PER_BLOCK)
+    blocks = np.array_split(points, 1 + len(points) // block_size(len(known)))
     return np.sqrt(np.concatenate([squared_distances(part, known).min(axis=1) for part in blocks]))
 
 

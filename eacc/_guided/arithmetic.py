@@ -1,0 +1,81 @@
+"""Small array operations."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from eacc._core.types import Array, Indices
+
+# Single precision where there is an entry for every row. In a table of "memberships", each row
+# holds its chances of being in each cluster.
+Table: TypeAlias = NDArray[np.floating]
+
+_LEAST_EXPONENT = -40  # keeps products of two memberships out of the slow subnormal range
+_ENTRIES_PER_BLOCK = 100_000  # few enough to stay in the cache
+
+
+def softmax(scores: Table) -> Table:
+    """Turn log-odds into memberships, along the last axis."""
+    chances = scores - scores.max(axis=-1, keepdims=True)
+    np.exp(np.maximum(chances, _LEAST_EXPONENT, out=chances), out=chances)
+    chances /= chances.sum(axis=-1, keepdims=True)
+    return chances
+
+
+def divide(values: Array, scales: Array) -> Table:
+    """Values whose scale is 0 are left as they are."""
+    return values / np.where(scales > 0, scales, 1)
+
+
+def squared_distances(first: Table, second: Table) -> Table:
+    result = first @ (-2 * second.T)
+    result += np.einsum("ij,ij->i", first, first)[:, None]
+    result += np.einsum("ij,ij->i", second, second)
+    return np.maximum(result, 0, out=result)
+
+
+def indicator(labels: Indices, width: int, weights: Array | None = None) -> sparse.csr_array:
+    """A row for each label, with its weight or else 1 in that column."""
+    values = np.ones(len(labels), np.float32) if weights is None else weights.astype(np.float32)
+    starts = np.arange(len(labels) + 1, dtype=np.int32)
+    return sparse.csr_array((values, labels.astype(np.int32), starts), shape=(len(labels), width))
+
+
+def centres(points: Table, labels: Indices, weights: Table) -> Table:
+    """The weighted mean of the points with each label."""
+    totals = np.bincount(labels, weights).astype(np.float32)
+    return divide(indicator(labels, len(totals), weights).T @ points, totals[:, None])
+
+
+def off_centre(points: Table, labels: Indices, weights: Table) -> Table:
+    """Each point's squared distance from the centre of those with its label."""
+    offsets = centres(points, labels, weights)[labels]
+    offsets -= points
+    return np.einsum("ij,ij->i", offsets, offsets)
+
+
+def best_of_each(labels: Indices, merits: Array) -> Indices:
+    """For each label that occurs, in order, the position of its highest merit."""
+    order = np.lexsort([-merits, labels])
+    return order[np.diff(labels[order], prepend=-1) > 0]
+
+
+def margins(memberships: Table, labels: Indices) -> Table:
+    """Each row's membership for its label, less its largest for another."""
+    rivals = memberships.copy()
+    rivals[np.arange(len(labels)), labels] = 0
+    return memberships[np.arange(len(labels)), labels] - rivals.max(axis=1)
+
+
+def sample(count: int, n_items: int, seed: int = 0) -> Indices:
+    """At most ``count`` positions, in order. They depend on nothing but the arguments."""
+    if n_items <= count:
+        return np.arange(n_items)
+    return np.sort(np.random.default_rng(seed).choice(n_items, count, replace=False))
+
+
+def block_size(width: int) -> int:
+    """How many rows of this width to work on at once."""
+    return max(64, _ENTRIES_PER_BLOCK // width)

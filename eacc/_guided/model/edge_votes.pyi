@@ -1,0 +1,3 @@
+from eacc._core.types import Array
+
+def count_kept(labels: Array, ends: Array) -> Array: ...

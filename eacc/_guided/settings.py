@@ -1,0 +1,72 @@
+"""Every constant of `GuidedEAC` that was tuned for accuracy, with its reason.
+
+Other modules read them at the time of use, so that ``bench/ablation.py`` can switch a part off.
+Constants that only bound time, memory or rounding stay with their code.
+"""
+
+# Features
+
+MOST_AXES = 128  # wider data are reduced to their principal axes, as the rest is mostly noise
+N_SAMPLED = 5000  # rows enough to estimate percentiles, axes and covariances
+FENCE = 2.0  # a value is wild this far past the 1st or 99th percentile, in units of their gap
+MOST_LEVELS = 10  # with more values, the gaps in a column no longer part all neighbours
+LEAST_WEIGHT = 0.02  # of a column that agrees with nothing: it still tells equal rows apart
+IMPUTATION_STEPS = 15  # enough to settle; with none, a missing value is its column's mean
+WHITENING = {"damped": 1.0, "white": 0.1}  # mean variances added to each, so noise stays faint
+USUAL_LENGTH = 2.0  # wide rows within this factor of the typical length keep only their direction
+
+# The ensemble
+
+# The view of each member. With no answers to judge by, equal ranges are most often right.
+MEMBERS = ("ranged", "damped", "ranged", "raw", "ranged", "white", "damped", "ranged")
+N_NEIGHBORS = 30  # votes are counted on these edges; a partition's clusters are about as large
+N_NEAR = 15  # partitions grow, and points are smoothed, along these; more would leap thin gaps
+LONG_EDGE_DECAY = 2  # the power by which an edge fades beyond its end's own neighbourhood
+N_CELLS = 100, 600  # the least and the most, around a cell for every ten rows
+CELLS_PER_CLUSTER = 4  # with fewer, small classes get no cell of their own
+
+# The vote
+
+EVEN_ALLOWANCE = 1.6  # even sizes part up to 1.5 times more neighbours on even classes, else 1.7
+DECISIVENESS = 25.0  # so only a ratio within a tenth of that allowance leaves both linkages a say
+LEAST_PARTED = 0.002  # to part fewer neighbours than this share is as good as to part none
+MIXTURE_ODDS = 3.0  # for the Gaussian mixture against the linkages, if it parts no more neighbours
+MIXTURE_STEPS = 10  # it starts from a good clustering, so it has little way to go
+SHRINKAGE = 0.05  # mean variances added to each, so that no faint direction decides alone
+PAIR_PULL = 2.0  # the log-odds that a pair adds to a merge between its rows' cells
+LABEL_PULL = 5.0  # the same for a label, which is in effect many pairs
+EVEN_PULL = 3.0  # shared neighbours vary more than distances do, so answers must pull harder
+INCUMBENT = 2.0  # log-odds for the outcome without answers, which a few should not overturn
+HINDSIGHT = 2.5  # log-odds against a clustering that has seen the answers that judge it
+TEMPER = 1.2  # evidence grows as this times the root of the answered rows, so many voters remain
+MISFIT = 0.1  # the chance that a good clustering disagrees with an answer
+
+# Weighing and spreading the answers
+
+ERROR = 0.03  # the chance that an answer of weight 1 is wrong
+N_SWEEPS = 10  # of belief propagation; also the longest chain along which an answer is felt
+SELF_TRUST = 2.5  # our own log-odds against an answer: less than it takes to overrule one
+EXPERTS = ("white", "relevant")  # the views of the regression, beside the smoothed one
+ANCHORS = True  # whether a cluster that no answer has touched lends the regression a point
+RIDGE = 0.03  # the views have unit size, so one kernel suits them all
+KERNEL_DECAY = 1.5  # likewise
+KERNEL_CONSTANT = 0.1  # an intercept, for the classes' sizes
+EVENNESS = 2.0  # keeps the experts' weights even until their errors differ by a few rows' worth
+HALF_SAY = 7.0  # the grounds at which the regression has half of its most say
+MOST_SAY = 0.8  # the vote has seen the unanswered rows, so it always keeps some
+PAIR_WORTH = 0.7  # in labels: a pair touches two rows, but names the class of neither
+MIXTURE_SAY = 0.25  # enough to settle close calls; more does harm where classes are not convex
+SHARPNESS = 5.0  # the log-odds that a difference of 1 in the scores stands for, with two clusters
+
+# New rows
+
+N_VOTERS = 10  # the nearest fitted rows, whose memberships a new row takes
+VOTER_DECAY = 2  # a power of the squared distance, so that a small cluster is not outvoted
+
+# Questions
+
+LEAST_DOUBT = 0.1  # even a sure row may be wrong, so no region is ignored for good
+PIECE_QUESTIONS = 5  # for each cluster; after that, pairs that place single rows teach more
+REUSE = 0.7  # how much less central a row may be, in mean squared distances, for being known
+SETTLED = 0.9  # the chance at which an answered row needs no further question
+BETWEEN_HUBS = 0.3  # the most of a later round that goes on whether two clusters are really one
