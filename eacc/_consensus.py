@@ -55,7 +55,8 @@ class Request:
         """
         if not isinstance(recipe.ensemble, str) or recipe.k_range is not None:
             return
-        n_rows, n_distinct, groups = X.shape[0], len(Rows.of(X)), self.rules.groups
+        n_rows, groups = X.shape[0], self.rules.groups
+        n_distinct = n_rows if recipe.reads_in_chunks(X) else len(Rows.of(X))
         if groups and self.rules.method == "complete":
             require_condensed(min(n_distinct, len(groups.classes)), COMPLETE_LINK_ADVICE)
         require_memory(
@@ -129,7 +130,7 @@ class Fitted:
 
     @cached_property
     def _levels(self) -> Levels:
-        return find_levels(self.evidence.counts, self.evidence.node_of_row, self._positive_weights)
+        return find_levels(self.evidence.counts, self.evidence.node_of_row, uneven(self.weights))
 
     @cached_property
     def _positive_weights(self) -> Floats | None:

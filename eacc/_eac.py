@@ -5,7 +5,7 @@ from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -19,12 +19,13 @@ from eacc._core.parallel import progress_bar
 from eacc._core.sklearn_compat import HasMethods, Interval, StrOptions
 from eacc._core.types import Array, DataLike, Indices, LabelsLike, PairsLike, Seed
 from eacc._ensemble import Ensemble, Recipe, table_ensemble
+from eacc._ensemble.graph.chunks import nearest_in_chunks
 from eacc._ensemble.graph.landmarks import Landmarks
 from eacc._ensemble.recipe import uneven
 from eacc._evidence import Evidence, accumulate
 from eacc._hierarchy import make_rules
 from eacc._hierarchy.rules import METHOD, PENALTY
-from eacc._neighbors import METRICS, NearestRows, embed
+from eacc._neighbors import METRICS, NearestRows, embed, is_chunked
 
 _FRACTION = [Interval(Real, 0, 1, closed="right"), None]
 
@@ -188,7 +189,9 @@ class EAC(Clusterer):
         Parameters
         ----------
         X : array-like of shape (n_samples, n_features)
-            The rows to cluster, or with ``ensemble="labels"`` their labels.
+            The rows to cluster, or with ``ensemble="labels"`` their labels. With
+            ``ensemble="graph"`` also a sparse matrix, or a Dask array or memory map, which is read
+            in chunks.
         y : ignored
             Pipelines pass scoring labels here. Known labels go in ``partial_labels``.
         must_link, cannot_link : pairs of row positions or sparse matrix of weights, optional
@@ -212,18 +215,19 @@ class EAC(Clusterer):
             recipe = Recipe(*(getattr(self, field.name) for field in fields(Recipe)))
             if self.ensemble == "labels":
                 ensemble, landmarks = table_ensemble(X), Landmarks(None, None)
-                self._X, n_rows = None, len(ensemble.order)
+                points, n_rows = None, len(ensemble.order)
             else:
-                features, self._X = recipe.read(X)
+                features, points = recipe.read(X)
                 n_rows = features.shape[0]
             validate_data(self, X, skip_check_array=True)
             self._weights = read_sample_weight(sample_weight, n_rows)
             request = self._request(n_rows, must_link, cannot_link, partial_labels, sources)
             warn_if_y_is_partial(y, request.rules.given)
-            if self.ensemble != "labels":
-                request.require_memory(recipe, self._X)
-                ensemble, landmarks = recipe.partition(features, self._X, self._weights)
+            if points is not None:
+                request.require_memory(recipe, points)
+                ensemble, landmarks = recipe.partition(features, points, self._weights)
                 del features
+            self._X = points if issparse(points) or isinstance(points, np.ndarray) else None
             self._partitions, self._order = ensemble.packed, ensemble.order
             self._landmarks = tuple(landmarks)
             self._cluster(request)
@@ -259,7 +263,7 @@ class EAC(Clusterer):
         return self
 
     def _has_features(self) -> bool:
-        return self._X is not None if hasattr(self, "_X") else self.ensemble != "labels"
+        return getattr(self, "_fitted_with", vars(self))["ensemble"] != "labels"
 
     @available_if(_has_features)
     def predict(self, X: DataLike) -> Indices:
@@ -275,15 +279,23 @@ class EAC(Clusterer):
         ndarray of shape (n_new,)
         """
         check_is_fitted(self)
+        if self._X is None:
+            raise ValueError(
+                "This EAC was fitted on a Dask array and keeps no copy of it, so it cannot "
+                "predict. Fit a classifier on the rows and labels_, or fit on a memory map."
+            )
         X = self._check_features(
             X,
             reset=False,
             accept_sparse=self._fitted_with["ensemble"] == "graph",
             keep_float32=True,
         )
+        metric = self._fitted_with["metric"]
+        points = embed(X, metric)
+        if is_chunked(self._X):
+            return self.labels_[nearest_in_chunks(self._X, metric, points, self.n_jobs)]
         if "nearest" not in self._cache:
             self._cache["nearest"] = NearestRows(self._X)
-        points = embed(X, self._fitted_with["metric"])
         return self.labels_[self._cache["nearest"].find(points, self.n_jobs)]
 
     def exemplars(self, n: int = 1) -> list[Indices]:
@@ -353,8 +365,8 @@ class EAC(Clusterer):
         if "fitted" not in self._cache:
             ensemble = Ensemble(self._partitions, self._order)
             evidence = self._accumulate(thin=self._fitted_with["ensemble"] == "graph")
-            landmarks = Landmarks(*self._landmarks)
-            self._cache["fitted"] = Fitted(ensemble, evidence, self._X, landmarks, self._weights)
+            X, landmarks = None if is_chunked(self._X) else self._X, Landmarks(*self._landmarks)
+            self._cache["fitted"] = Fitted(ensemble, evidence, X, landmarks, self._weights)
         return self._cache["fitted"]
 
     def _cluster(self, request: Request) -> None:

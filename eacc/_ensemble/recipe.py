@@ -1,26 +1,31 @@
 """From the estimator's settings to an ensemble."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from eacc._core.inputs.features import read_features
 from eacc._core.inputs.rows import Rows
-from eacc._core.types import DataLike, Features, Floats, Seed
+from eacc._core.types import DataLike, Features, Floats, Indices, Seed
 from eacc._ensemble.clusterers import clusterer_members
 from eacc._ensemble.draws import check_k_range, default_k_range
 from eacc._ensemble.ensemble import Ensemble
+from eacc._ensemble.graph.chunks import check_shape, link_chunks, read_rows
 from eacc._ensemble.graph.ensemble import (
+    N_NEIGHBORS,
     graph_ensemble,
     link_points,
     one_graph_partition,
     ordered_partitioner,
 )
 from eacc._ensemble.graph.landmarks import N_LANDMARKS, Landmarks, find_landmarks
+from eacc._ensemble.graph.partitions import GraphPartitioner
 from eacc._ensemble.kmeans.partitions import kmeans_ensemble, one_kmeans_partition
 from eacc._ensemble.members import Member, Sampling, fit_members
-from eacc._neighbors import NearestRows, embed
+from eacc._neighbors import NearestRows, embed, is_chunked
 
 _OWN: dict[str, Member] = {"kmeans": one_kmeans_partition, "graph": one_graph_partition}
 
@@ -56,8 +61,22 @@ class Recipe:
     def options(self) -> dict[str, Any]:
         return {"n_jobs": self.n_jobs, "random_state": self.random_state, "verbose": self.verbose}
 
+    def reads_in_chunks(self, X: DataLike) -> bool:
+        return self.ensemble == "graph" and is_chunked(X)
+
     def read(self, X: DataLike) -> tuple[Features, Features]:
-        """X validated, and a private copy as points whose Euclidean distances follow the metric."""
+        """X validated, and a private copy as points whose Euclidean distances follow the metric.
+
+        What is to be read in chunks is left as it is.
+        """
+        if self.reads_in_chunks(X):
+            check_shape(X)
+            if self.takes_samples:
+                raise ValueError(
+                    "max_samples and max_features need X in memory, since each partition finds its "
+                    "own neighbours. Pass np.array(X), or leave them at None."
+                )
+            return X, X
         features = read_features(
             X,
             "EAC",
@@ -77,7 +96,7 @@ class Recipe:
         """
         if self.k_range is not None:
             check_k_range(self.k_range, X.shape[0])
-        if weights is None or weights.all():
+        if weights is None or weights.all() or self.reads_in_chunks(X):
             return self._partition(X, points, uneven(weights))
         kept, weightless = np.flatnonzero(weights), np.flatnonzero(weights == 0)
         X = X if isinstance(self.ensemble, str) else X[kept]
@@ -91,19 +110,26 @@ class Recipe:
     def _partition(
         self, X: Features, points: Features, weights: Floats | None
     ) -> tuple[Ensemble, Landmarks]:
+        ensemble, landmarks = None, Landmarks(None, None)
         size = self.n_partitions, self.k_range
         if self.ensemble == "graph":
-            graph = ordered_partitioner(
-                *link_points(points, self.n_jobs, self.verbose), weights, self.n_jobs
-            )
-            landmarks = find_landmarks(graph, N_LANDMARKS, lambda rows: points[rows])
+            graph, landmarks = self._link(points, weights)
             if not self.takes_samples:
-                return graph_ensemble(graph, *size, **self.options), landmarks
+                ensemble = graph_ensemble(graph, *size, **self.options)
+        elif self.ensemble == "kmeans" and not self.takes_samples:
+            ensemble = kmeans_ensemble(points, *size, weights, **self.options)
+        return ensemble or self._fit_members(X, points, weights), landmarks
+
+    def _link(self, X: Features, weights: Floats | None) -> tuple[GraphPartitioner, Landmarks]:
+        if self.reads_in_chunks(X):
+            linked = link_chunks(X, N_NEIGHBORS, self.metric, self.n_jobs, self.verbose)
+            count = min(N_LANDMARKS, 1 + len(X) // 16)  # they must not amount to a copy of X
+            fetch: Callable[[Indices], Features] = partial(read_rows, X, metric=self.metric)
         else:
-            landmarks = Landmarks(None, None)
-            if self.ensemble == "kmeans" and not self.takes_samples:
-                return kmeans_ensemble(points, *size, weights, **self.options), landmarks
-        return self._fit_members(X, points, weights), landmarks
+            linked = link_points(X, self.n_jobs, self.verbose)
+            count, fetch = N_LANDMARKS, X.__getitem__
+        graph = ordered_partitioner(*linked, weights, self.n_jobs)
+        return graph, find_landmarks(graph, count, fetch)
 
     def _fit_members(self, X: Features, points: Features, weights: Floats | None) -> Ensemble:
         own = isinstance(self.ensemble, str)

@@ -1,7 +1,9 @@
 """The ensemble on a real cluster of worker processes."""
 
 import os
+import pickle
 
+import dask.array as da
 import numpy as np
 import psutil
 import pytest
@@ -10,7 +12,7 @@ from joblib import parallel_config
 from sklearn.cluster import KMeans
 from sklearn.model_selection import cross_val_score
 
-from eacc import EAC
+from eacc import EAC, consistency_index
 from eacc._ensemble.kmeans import partitions as kmeans
 
 X = np.random.default_rng(0).normal(size=(2000, 6))
@@ -94,3 +96,65 @@ def test_workers_are_lost_in_mid_fit(client, monkeypatch, n_lost):
     client.wait_for_workers(2, timeout=60)
     assert victims.isdisjoint(client.run(os.getpid).values())
     assert np.array_equal(model.partitions_, expected)
+
+
+BLOB = np.arange(3000) % 5
+EMBEDDINGS = np.random.default_rng(0).normal(size=(3000, 48)).astype(np.float32)
+EMBEDDINGS += 2 * EMBEDDINGS[BLOB]
+
+
+def on_the_graph(rows, **options):
+    return EAC(5, ensemble="graph", n_partitions=20, random_state=0, **options).fit(rows)
+
+
+def test_a_dask_array_gives_the_partitions_of_a_memory_map(client, tmp_path, capsys):
+    np.save(tmp_path / "X.npy", EMBEDDINGS)
+    expected = on_the_graph(np.load(tmp_path / "X.npy", mmap_mode="r"))
+    assert consistency_index(BLOB, expected.labels_) == 1
+    for chunks in (700, 48), (1600, 20):
+        model = on_the_graph(da.from_array(EMBEDDINGS, chunks), verbose=True)
+        assert np.array_equal(model.partitions_, expected.partitions_)
+        assert np.array_equal(model.linkage_matrix_, expected.linkage_matrix_)
+    assert "Neighbours" in capsys.readouterr().err
+
+    stored = pickle.dumps(model)
+    assert len(stored) < EMBEDDINGS.nbytes * 0.75
+    model = pickle.loads(stored).set_params(n_clusters=3).recluster()
+    assert np.array_equal(model.labels_, expected.set_params(n_clusters=3).recluster().labels_)
+    with pytest.raises(ValueError, match="Dask array and keeps no copy"):
+        model.predict(EMBEDDINGS)
+
+
+def test_a_worker_dies_while_the_graph_is_built(client, tmp_path):
+    def die_on_second_read(chunk, block_id=None):
+        if block_id[0] == 3:
+            with open(tmp_path / "reads", "a") as reads:
+                reads.write(".")
+            if (tmp_path / "reads").read_text() == "..":
+                os._exit(1)
+        return chunk
+
+    client.wait_for_workers(2, timeout=60)
+    rows, before = da.from_array(EMBEDDINGS, (700, 48)), set(client.run(os.getpid).values())
+    model = on_the_graph(rows.map_blocks(die_on_second_read, meta=EMBEDDINGS[:0]))
+    client.wait_for_workers(2, timeout=60)
+    assert len(before - set(client.run(os.getpid).values())) == 1
+    assert np.array_equal(model.partitions_, on_the_graph(rows).partitions_)
+
+
+def test_bad_dask_arrays(client):
+    rows = da.from_array(EMBEDDINGS, (700, 48))
+    with pytest.raises(ValueError, match="compute_chunk_sizes"):
+        on_the_graph(rows[rows[:, 0] > 0])
+    with pytest.raises(ValueError, match="need X in memory"):
+        on_the_graph(rows, max_samples=0.5)
+    rows[2900, 3] = np.nan
+    with pytest.raises(ValueError, match="NaN"):
+        on_the_graph(rows)
+
+
+def test_a_closed_client(client):
+    with Client(client.scheduler.address) as other:
+        rows = other.persist(da.from_array(EMBEDDINGS, (700, 48)))
+    with pytest.raises(RuntimeError, match="closed"):
+        on_the_graph(rows)

@@ -1,5 +1,7 @@
 """What is particular to the EAC estimator."""
 
+import pickle
+
 import numpy as np
 import pytest
 from estimator_cases import X, Y, make
@@ -89,3 +91,38 @@ def test_a_table_of_labels_has_no_features():
     assert not hasattr(model, "predict")
     with pytest.warns(UserWarning, match="smallest were merged first"):
         model.set_params(n_clusters=2).recluster()
+
+
+def test_exemplars_are_central_and_distinct():
+    rows, blob = np.vstack([X, X]), np.tile(Y, 2)
+    model = make("EAC").fit(rows)
+    for cluster, best in enumerate(model.exemplars(3)):
+        members = np.flatnonzero(model.labels_[: len(X)] == cluster)
+        distances = np.linalg.norm(X[members] - X[members].mean(axis=0), axis=1)
+        assert best.tolist() == members[np.argsort(distances)[:3]].tolist()
+    assert sum(map(len, model.exemplars(1000))) == len(X)
+    before = np.concatenate(model.exemplars(3))
+    model.recluster(partial_labels=np.where(np.arange(len(rows)) % 7 == 0, blob, -1))
+    np.testing.assert_array_equal(np.concatenate(model.exemplars(3)), before)
+    with pytest.raises(ValueError, match="at least 1"):
+        model.exemplars(0)
+
+
+def test_exemplars_without_features_are_the_most_confident():
+    table = [[0, 0, 1], [0, 0, 0], [0, 0, 0], [1, 1, 1], [1, 1, 1]]
+    found = EAC(2, ensemble="labels").fit(table).exemplars(3)
+    assert [rows.tolist() for rows in found] == [[1, 0], [3]]
+
+
+def test_sources_outrank_n_clusters():
+    sources = ["a"] * 5 + [None] * (len(X) - 5)
+    with pytest.warns(UserWarning, match="impossible: one source has 5 rows"):
+        model = make("EAC").fit(X, sources=sources)
+    assert len(set(model.labels_[:5])) == model.n_clusters_ == 5
+
+
+def test_a_model_is_far_smaller_than_its_partitions():
+    model = EAC(n_partitions=100, random_state=0).fit(np.random.default_rng(0).random((5000, 2)))
+    stored = pickle.dumps(model)
+    assert len(stored) < model.partitions_.nbytes / 2
+    np.testing.assert_array_equal(pickle.loads(stored).partitions_, model.partitions_)

@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from eacc._core.inputs.scaling import rescale
+from eacc._core.inputs.scaling import unit_exponent
 from eacc._core.types import Features, Floats, Indices
 from eacc._ensemble.graph.partitions import GraphPartitioner
 
 N_LANDMARKS = 2048
 _MOST_COLUMNS = 128
 _TREE_COLUMNS = 8  # so few that a tree finds the closest landmarks, however many there are
+_BLOCK = 128  # rows that are widened to float64 at a time
 
 
 class Landmarks(NamedTuple):
@@ -40,9 +41,15 @@ def find_landmarks(
 def _fold(X: Features, n_columns: int) -> Floats:
     """Add the columns up in groups, with random signs, which about keeps the distances."""
     width = X.shape[1]
-    if width > n_columns:
-        random = np.random.RandomState(0)
-        signs = rescale(random.choice([-1.0, 1.0], width), abs(X).max(), headroom=0)
-        groups = random.permutation(width) % n_columns
-        X = X @ sparse.csr_array((signs, groups, np.arange(width + 1)), shape=(width, n_columns))
+    if width <= n_columns:
+        return _dense(X)
+    random = np.random.RandomState(0)
+    signs = np.ldexp(random.choice([-1.0, 1.0], width), min(unit_exponent(X), 0))
+    groups = random.permutation(width) % n_columns
+    folding = sparse.csr_array((signs, groups, np.arange(width + 1)), shape=(width, n_columns))
+    starts = range(0, X.shape[0], _BLOCK)
+    return np.vstack([_dense(X[start : start + _BLOCK] @ folding) for start in starts])
+
+
+def _dense(X: Features) -> Floats:
     return np.ascontiguousarray(X.toarray() if sparse.issparse(X) else X, dtype=np.float64)
