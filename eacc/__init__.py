@@ -5,6 +5,7 @@ from eacc._core.constraints.groups import ConstraintConflict
 from eacc._core.scores import consistency_index, match_labels, violations
 from eacc._eac import EAC
 from eacc._evidence import confidence
+from eacc._evidence.stability import stability
 from eacc._guided import GuidedEAC
 from eacc._hierarchy import cut, linkage
 
@@ -21,5 +22,6 @@ __all__ = [
     "match_labels",
     "sample_pairs",
     "sample_points",
+    "stability",
     "violations",
 ]
