@@ -1,6 +1,7 @@
 """What moves as one, and what may not meet."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -61,8 +62,12 @@ class Groups:
     def __len__(self) -> int:
         return len(self.weights)
 
+    @cached_property
+    def clique_sizes(self) -> Indices:
+        return np.bincount(self.cliques.indices, minlength=1)
+
     def largest_clique(self) -> int:
-        return int(np.bincount(self.cliques.indices, minlength=1).max())
+        return int(self.clique_sizes.max())
 
     def seats(self, groups: Indices, clusters: Indices, n_clusters: int) -> tuple[Indices, Indices]:
         """A seat is a clique's one place in a cluster. List those that some placements take.

@@ -3,7 +3,7 @@
 Squares make many short moves cheaper than one long one, so the clusters stay in one piece.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -15,6 +15,7 @@ from eacc._core.parallel import map_blocks
 from eacc._core.types import Array, Features, Floats, Indices
 
 _LANDMARKS = 32  # the rows that stand for a cluster, whose shape a centre alone would lose
+_JITTER = 0.03
 _MOST_PARTITIONS = 32  # that stand in for features
 
 
@@ -31,6 +32,11 @@ class Options:
         order = np.argsort(self.losses + prices[self.clusters], axis=0, kind="stable")[:width]
         groups = np.arange(order.shape[1])
         return Options(self.clusters[order, groups], self.losses[order, groups], self.n_clusters)
+
+    def without_ties(self) -> "Options":
+        """Vary the losses a little. No price could divide many identical rows otherwise."""
+        noise = np.random.default_rng(0).random(self.losses.shape)
+        return replace(self, losses=self.losses * (1 + _JITTER * noise))
 
     def typical_loss(self) -> float:
         """The median loss in a group's second-best cluster."""

@@ -13,7 +13,7 @@ from eacc._core.types import Floats, Indices, Mask
 
 # The budgets count work. A limit in seconds would make the result depend on the machine.
 MOST_VARIABLES = 200_000
-MOST_STEPS = 200_000_000  # of local search, each of which reads one entry of the program
+_MOST_STEPS = 100_000_000  # of local search, each of which reads one entry of the program
 _STEPS_PER_ENTRY = 10_000
 _MOST_BRANCHED = 300  # variables
 _MOST_NODES = 200
@@ -39,20 +39,25 @@ def doubtful(groups: Groups, options: Options, per_border: int, n_steps: int) ->
     return near | (ranks < per_border)
 
 
-def solve(groups: Groups, options: Options, free: Mask, sizes: Sizes) -> Indices | None:
+def solve(
+    groups: Groups, options: Options, free: Mask, sizes: Sizes, effort: float
+) -> Indices | None:
     """A cluster for each group, such that none is empty and all the rules hold, if one is found.
 
-    A linear program meets the size bounds at the least loss. It may divide a few groups and it
-    ignores the cliques, which local search mends. Branch and bound is the last resort, and only
-    for small programs: it can take minutes over 300 rows with cannot-links.
+    A linear program meets the bounds and the sources at the least loss. It may divide a few groups
+    and it ignores cannot-links, which local search mends, within the fraction ``effort`` of its
+    budget. Branch and bound is the last resort, and only for small programs: it can take minutes
+    over 300 rows with cannot-links.
     """
     program = _Program(groups, options, free, sizes)
-    values = program.optimise(whole=False) if sizes else -program.costs
+    values = (
+        program.optimise(whole=False) if sizes or groups.largest_clique() > 2 else -program.costs
+    )
     if values is None:
         return None
     chosen = program.chosen(values)
     repair = Repair(program.matrix, program.low, program.high, program.costs, chosen)
-    if repair.run(min(MOST_STEPS, _STEPS_PER_ENTRY * program.matrix.nnz)):
+    if repair.run(int(effort * min(_MOST_STEPS, _STEPS_PER_ENTRY * program.matrix.nnz))):
         return program.labels(chosen)
     if len(values) <= _MOST_BRANCHED and (values := program.optimise(whole=True)) is not None:
         return program.labels(program.chosen(values))
@@ -81,6 +86,9 @@ class _Program:
         lacking = 1 - np.bincount(settled, minlength=n_clusters)
         self.low = np.concatenate([(sizes.low - held) / unit, lacking, np.zeros(len(seats))])
         self.high = np.concatenate([(sizes.high - held) / unit, [np.inf] * n_clusters, vacant])
+        # Halves satisfy any clique of two, so those would only slow a linear program down.
+        crowded = groups.clique_sizes[seats // n_clusters] > 2
+        self.relaxable = np.append(np.ones(2 * n_clusters, dtype=bool), crowded)
         rows = [self.clusters, n_clusters + self.clusters, 2 * n_clusters + seat_of_taker]
         self.matrix = _matrix(
             np.concatenate([weights, np.ones(len(owners) + len(takers))]),
@@ -93,8 +101,8 @@ class _Program:
         self.costs = np.minimum(costs, 1e6)  # the solver's tolerances are absolute
 
     def optimise(self, whole: bool) -> Floats | None:
-        """Whole values under all the rules, or fractions under the clusters' own."""
-        rules = slice(None if whole else 2 * self.options.n_clusters)
+        """Whole values under all the rules, or fractions under the relaxable ones."""
+        rules = np.flatnonzero(whole | self.relaxable)
         n_moving, variables = len(self.moving), np.arange(len(self.costs))
         choices = _matrix(
             np.ones(len(variables)), variables % n_moving, variables, (n_moving, len(variables))

@@ -63,7 +63,7 @@ cdef class Repair:
             elif not self.move_through(row):
                 self.penalties[row] += rise
                 rise = max(rise, FIRST_RISE * self.penalties[row] / 10)
-            self.work += 1
+            self.work += 1 + (self.row_starts[row + 1] - self.row_starts[row]) // 2
             poll(&polled, 4 * (self.work - before))
         if self.n_suspects:
             return False

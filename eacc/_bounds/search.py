@@ -73,8 +73,10 @@ def reassign(
             "Loosen the bounds, or take some constraints back."
         )
     if asked and (count := result.max() + 1) != asked:
+        least = ways[-1].largest_clique()
+        cause = f": the hard constraints keep {least} rows all apart" if asked < least else ""
         warn(
-            f"A clustering with n_clusters={asked} that breaks no constraint was not found. "
+            f"A clustering with n_clusters={asked} that breaks no constraint was not found{cause}. "
             f"Returning {count} clusters."
         )
     return result
@@ -124,14 +126,16 @@ def _place(groups: Groups, seeds: Indices, sizes: Sizes, geometry: Geometry) -> 
         prices, free, width = np.zeros(n_clusters), np.ones(len(groups), dtype=bool), n_clusters
         if len(groups) > _FEW_GROUPS:
             if sizes:
+                options = options.without_ties()
                 prices, _ = find_prices(options, groups.weights, sizes.low, sizes.high, 0.003)
             free = doubtful(groups, options.best(prices, 2), 4 * 8**attempt, n_steps=4**attempt)
-            width = min(3 * 4**attempt, MOST_VARIABLES // int(free.sum()))
+            width = min(3 * 3**attempt, MOST_VARIABLES // int(free.sum()))
         if width < 2:
             break
         options = options.best(prices, width)
-        if (found := solve(groups, options, free, sizes)) is not None:
+        last = attempt == _N_ROUNDS - 1 or (free.all() and len(options.clusters) == n_clusters)
+        if (found := solve(groups, options, free, sizes, effort=1 if last else 0.1)) is not None:
             return found[groups.of_row]
-        if free.all() and len(options.clusters) == n_clusters:
+        if last:
             break
     return None
