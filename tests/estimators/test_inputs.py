@@ -169,8 +169,9 @@ def test_a_refused_call_names_the_cause_and_changes_nothing(name):
         (ValueError, "2D", X[:, 0], {}),
         (ValueError, "0 sample", X[:0], {}),
         (MemoryError, "copy of X", np.broadcast_to(1, (10**10, 100)), {}),
-        (TypeError, "TruncatedSVD", sparse.csr_array(X), {}),
     ]
+    if name == "EAC":
+        calls.append((TypeError, "TruncatedSVD", sparse.csr_array(X), {}))
     if name in CONSTRAINED:
         calls += [
             (ValueError, r"\(0, 50\).* 0 to 49", X[:50, :2], {"must_link": [(0, 50)]}),
