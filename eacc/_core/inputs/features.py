@@ -35,7 +35,8 @@ def read_features(
     if sparse.issparse(X) and not accept_sparse:
         raise TypeError(
             f"{user} needs dense features, but {name} is sparse. Reduce it first with "
-            f"sklearn.decomposition.TruncatedSVD, or call {name}.toarray() if that fits."
+            f"sklearn.decomposition.TruncatedSVD, or call {name}.toarray() if that fits. "
+            "EAC with ensemble='graph', GuidedEAC, NBC and CNBC take it as it is."
         )
     dtype = np.dtype(np.float32 if keep_float32 and _is_single(X) else np.float64)
     if sparse.issparse(X):
