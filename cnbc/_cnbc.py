@@ -132,9 +132,8 @@ class CNBC(NeighborhoodClusterer):
             If the constraints contradict each other.
         """
         with self._all_or_nothing():
-            constraints = check_constraints(
-                self._read(X), must_link, cannot_link, partial_labels, sources
-            )
+            n_rows = self._read(X, partial_labels=partial_labels, sources=sources)
+            constraints = check_constraints(n_rows, must_link, cannot_link, partial_labels, sources)
             links = make_links(constraints)
             warn_if_y_is_partial(y, constraints)
             self._measure_density()
@@ -164,7 +163,7 @@ class CNBC(NeighborhoodClusterer):
         self
         """
         with self._all_or_nothing():
-            self._start_recluster()
+            self._start_recluster(partial_labels=partial_labels, sources=sources)
             n_rows = len(self.labels_)
             constraints = check_constraints(n_rows, must_link, cannot_link, partial_labels, sources)
             self._cluster(constraints, make_links(constraints))

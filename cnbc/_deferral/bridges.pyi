@@ -2,7 +2,4 @@ from cnbc._graph import Graph
 from eacc._core.constraints.sets import ConstrainedSets
 from eacc._core.types import Indices
 
-WIDE: int
-FIRST_BAND: int
-
 def join_deferred(graph: Graph, sets: ConstrainedSets, cluster_of: Indices) -> None: ...

@@ -3,26 +3,19 @@
 The definition is Kruskal's algorithm with refusals. Sorting every edge would cost as much as
 finding the neighbours, so Borůvka's rounds come first: a set without constraints is never
 refused, so it is sure to follow its own first edge, and may as well do that at once.
-
-Wide neighbourhoods make an edge costly to weigh, and nearly all of theirs come too late to join
-anything. Their edges are therefore taken in bands of weakness, each listed after the last is done.
 """
 
 import numpy as np
 
 cimport cython
-from libc.math cimport INFINITY
 from libc.stdint cimport UINT64_MAX, int32_t, uint64_t
 
 from cnbc._graph cimport Graph
 from eacc._core.structures.sort cimport Entry
-from cnbc._deferral.weakness cimport list_edges, weakness_limit
+from cnbc._deferral.weakness cimport list_edges
 from eacc._core.simd.isa cimport prefetch
 from eacc._core.constraints.sets cimport ConstrainedSets
 from eacc._core.signals cimport poll
-
-WIDE = 100      # sites in the average neighbourhood, above which bands pay
-FIRST_BAND = 8  # edges for each site; each band has twice as many as the last
 
 # A ticket is the high bits of an edge's key above its position, and nearly always sorts as it does.
 cdef enum:
@@ -38,19 +31,9 @@ def join_deferred(Graph graph, ConstrainedSets sets, cluster_of):
     ``cluster_of`` gives the NBC cluster of each deferred site, and -1 for the others. Sites are
     the first items of ``sets``.
     """
-    deferred = cluster_of >= 0
-    if graph.members.shape[0] <= WIDE * graph.n_sites:
-        return _join_along(list_edges(graph, cluster_of, None, INFINITY), graph, sets, deferred)
-    limit, edges_per_site = 0, FIRST_BAND
-    while limit < INFINITY:
-        limit = weakness_limit(graph, cluster_of, sets, edges_per_site)
-        _join_along(list_edges(graph, cluster_of, sets, limit), graph, sets, deferred)
-        edges_per_site *= 2
-
-
-cdef _join_along(Entry[::1] edges, Graph graph, ConstrainedSets sets, deferred):
     cdef Py_ssize_t i, work = 0
-    edges = _Contraction(graph, sets, deferred).run(edges)
+    cdef Entry[::1] edges = list_edges(graph, cluster_of)
+    edges = _Contraction(graph, sets, cluster_of >= 0).run(edges)
     graph.sort_edges(edges)
     with nogil:
         for i in range(edges.shape[0]):

@@ -1,20 +1,14 @@
-"""The weakness of an edge: its d² over the square of the rows that both its ends have near.
-
-Weighing an edge takes a step for each neighbour. But its ends share at most the rows near one of
-them, which bounds its weakness from below at no cost.
-"""
+"""The weakness of an edge: its d² over the square of the rows that both its ends have near."""
 
 import numpy as np
 
-from eacc._core.arrays import enlarged
 from eacc._core.memory import require_memory
 
 cimport cython
-from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
+from cnbc._deferral.bitmaps cimport Bitmaps, make_bitmaps
 from cnbc._graph cimport Graph
-from eacc._core.constraints.sets cimport ConstrainedSets
 from eacc._core.structures.sort cimport Entry, new_entries, sort_key
 from eacc._core.simd.isa cimport lowest_bit, prefetch
 from eacc._core.signals cimport poll
@@ -22,52 +16,29 @@ from eacc._core.signals cimport poll
 cdef enum:
     ROW_BITS = 31  # a count of rows fits in these, which leaves one bit for a flag
     AHEAD = 64     # edges between the one written and the one prefetched
-    SAMPLE = 64    # sites that choose a limit
 
 
-cdef double weakness_limit(
-    Graph graph, clusters, ConstrainedSets sets, Py_ssize_t edges_per_site
-) except -1:
-    """A weakness that about so many edges of a site are within, of those that can still join."""
-    cdef _Lister lister = _Lister(graph, clusters, sets, INFINITY)
-    sources = np.flatnonzero(graph.dense & (clusters >= 0))
-    sample = sources[:: 1 + len(sources) // SAMPLE]
-    bounds = np.sort(np.concatenate([[], *[lister.bounds(site) for site in sample]]))
-    wanted = edges_per_site * len(sample)
-    return bounds[wanted] if wanted < len(bounds) else INFINITY
-
-
-cdef Entry[::1] list_edges(Graph graph, clusters, ConstrainedSets sets, double limit):
+cdef Entry[::1] list_edges(Graph graph, clusters):
     """The edges from dense sites into their own clusters, keyed by weakness. -1 is no cluster.
 
-    Unless ``sets`` is None, only those that could join two of them, up to a ``limit`` of weakness.
     An edge and its mirror image are equally weak, and only the earlier can have an effect, so
     with features only that one is listed.
     """
     cdef const Py_ssize_t[::1] sources = np.flatnonzero(graph.dense & (clusters >= 0))
     cdef Py_ssize_t i, room = 0, n_edges = 0
-    if sets is None:
-        for i in range(sources.shape[0]):
-            room += graph.size(sources[i])
-    cdef Entry[::1] edges = _with_room(new_entries(0), room)
-    cdef _Lister lister = _Lister(graph, clusters, sets, limit)
-    with nogil:
-        for i in range(sources.shape[0]):
-            room = n_edges + graph.size(sources[i])
-            if room > edges.shape[0]:
-                with gil:
-                    edges = _with_room(edges, 2 * room)
-            n_edges += lister.add(sources[i], &edges[n_edges])
-    return edges[:n_edges]
-
-
-cdef Entry[::1] _with_room(Entry[::1] edges, Py_ssize_t room):
+    for i in range(sources.shape[0]):
+        room += graph.size(sources[i])
     require_memory(
         2 * room * sizeof(Entry),
         "Splitting the deferred clusters",
         'Lower n_neighbors, or use defer="neighborhood".',
     )
-    return enlarged(edges.base, room)
+    cdef Entry[::1] edges = new_entries(room)
+    cdef _Lister lister = _Lister(graph, clusters)
+    with nogil:
+        for i in range(sources.shape[0]):
+            n_edges += lister.add(sources[i], &edges[n_edges])
+    return edges[:n_edges]
 
 
 @cython.final
@@ -81,55 +52,32 @@ cdef class _Lister:
     # The rows at each site near the current one, or else 0. Its own entry also has the flag, so a
     # sum over another neighbourhood tells both the shared rows and whether the edge has a mirror.
     cdef uint32_t[::1] inside
-    cdef double rows_near      # the current site
-    cdef ConstrainedSets sets
-    cdef double limit
+    cdef Bitmaps bitmaps       # which take the place of `inside`, unless they are None
     cdef Py_ssize_t work
 
-    def __init__(self, Graph graph, clusters, ConstrainedSets sets, double limit):
-        self.graph, self.cluster_of, self.sets, self.limit = graph, clusters, sets, limit
+    def __init__(self, Graph graph, clusters):
+        self.graph, self.cluster_of = graph, clusters
         self.reach = np.full(graph.n_sites, -1.0)
         self.inside = np.zeros(graph.n_sites, dtype=np.uint32)
-        self.lengths = graph.new_lengths()
-
-    cdef bounds(self, Py_ssize_t site):
-        """A lower bound on the weakness of each edge of a site that could join two sets."""
-        cdef const int32_t *near = self.graph.near(site)
-        cdef Py_ssize_t i
-        self.graph.measure(site, &self.lengths[0])
-        self._enter(site)
-        return [
-            self._bound(i)
-            for i in range(self.graph.size(site))
-            if self.cluster_of[near[i]] == self.cluster_of[site]
-            and self.sets.may_join(site, near[i])
-        ]
-
-    cdef inline double _bound(self, Py_ssize_t i) noexcept nogil:
-        return self.lengths[i] / (self.rows_near * self.rows_near)
+        self.lengths, self.bitmaps = graph.new_lengths(), make_bitmaps(graph, clusters)
 
     cdef inline Py_ssize_t add(self, Py_ssize_t site, Entry *edges) except -1 nogil:
         """Write a site's edges, and count them."""
         cdef const int32_t *near = self.graph.near(site)
         cdef Py_ssize_t i, start, n = 0, size = self.graph.size(site)
-        cdef uint64_t wanted, most = sort_key(self.limit)
-        cdef bint banded = self.sets is not None
+        cdef uint64_t wanted
         self.graph.measure(site, &self.lengths[0])
         self._enter(site)
         for start in range(0, size, 64):
             wanted = self._select(site, near, start, min(start + 64, size))
             while wanted:
                 i = start + lowest_bit(wanted)
-                wanted &= wanted - 1
-                if self.limit < INFINITY and self._bound(i) > self.limit:
-                    continue
-                if banded and not self.sets.may_join(site, near[i]):
-                    continue
                 prefetch(edges + n + AHEAD)
                 edges[n] = self._weigh(site, near[i], self.lengths[i])
-                n += edges[n].key <= most
-        for i in range(size):
-            self.inside[near[i]] = 0
+                n, wanted = n + 1, wanted & (wanted - 1)
+        if self.bitmaps is None:
+            for i in range(size):
+                self.inside[near[i]] = 0
         if not self.graph.has_features:  # stored distances can differ from their mirror images
             self.reach[site] = -1
         poll(&self.work, size * (n + 16))
@@ -138,15 +86,15 @@ cdef class _Lister:
     cdef inline void _enter(self, Py_ssize_t site) noexcept nogil:
         """Fill in ``inside`` and the site's ``reach``, which rules out its edge to itself."""
         cdef const int32_t *near = self.graph.near(site)
-        cdef Py_ssize_t i, rows = 0
+        cdef Py_ssize_t i
         cdef double longest = 0
         for i in range(self.graph.size(site)):
-            prefetch(self.graph.near(near[i]))
-            self.inside[near[i]] = self.graph.weights[near[i]]
-            rows += self.graph.weights[near[i]]
+            if self.bitmaps is None:
+                prefetch(self.graph.near(near[i]))
+                self.inside[near[i]] = self.graph.weights[near[i]]
             longest = max(longest, self.lengths[i])
         self.inside[site] |= <uint32_t>self.graph.has_features << ROW_BITS
-        self.reach[site], self.rows_near = longest, rows
+        self.reach[site] = longest
 
     cdef inline uint64_t _select(
         self, Py_ssize_t site, const int32_t *near, Py_ssize_t start, Py_ssize_t stop
@@ -162,10 +110,16 @@ cdef class _Lister:
 
     cdef inline Entry _weigh(self, Py_ssize_t site, Py_ssize_t other, double length) noexcept nogil:
         """The edge with its weakness, or its mirror image if that exists and is earlier."""
-        cdef const int32_t *near = self.graph.near(other)
-        cdef uint32_t total = _sum_at(&self.inside[0], near, self.graph.size(other))
-        cdef double shared = <int32_t>(total & ((1U << ROW_BITS) - 1))
-        cdef bint mirrored = total >> ROW_BITS & self.graph.is_dense[other]
+        cdef uint32_t total
+        cdef double shared
+        cdef bint mirrored
+        if self.bitmaps is None:
+            total = _sum_at(&self.inside[0], self.graph.near(other), self.graph.size(other))
+            shared, mirrored = <int32_t>(total & ((1U << ROW_BITS) - 1)), total >> ROW_BITS
+        else:
+            shared = self.bitmaps.shared(site, other)
+            mirrored = self.graph.has_features and self.bitmaps.is_near(other, site)
+        mirrored &= self.graph.is_dense[other]
         cdef Py_ssize_t turn = (site ^ other) * (
             mirrored & (self.graph.rank[other] < self.graph.rank[site])
         )

@@ -6,7 +6,7 @@ from eacc._core.inputs.scaling import unit_exponent
 from eacc._core.types import Array, Floats, Indices
 from eacc._evidence import Evidence
 from eacc._evidence.parts import find_parts
-from eacc._hierarchy.crowding import is_crowded, merge_within_classes
+from eacc._hierarchy.crowded.stages import merge_crowded
 from eacc._hierarchy.dense.densify import cluster_distances
 from eacc._hierarchy.dense.stages import Matrix, require_condensed
 from eacc._hierarchy.driver import Dendrogram, Distances, link
@@ -61,15 +61,13 @@ class _Coassociation(Distances):
 
     def merge_certain(self, forest: Forest, rules: Rules, penalty: float) -> None:
         merge_twins(forest, self.evidence, rules, penalty, self.point_of_row, self.features)
-        self.crowded = rules.method == "average" and is_crowded(forest, self.similarity)
-        if self.crowded and not rules.groups and rules.constraints.class_names:
-            merge_within_classes(forest, self.similarity, rules, penalty)
+        self.crowded = merge_crowded(forest, self.similarity, rules, penalty)
 
     def condense(self, forest: Forest, method: str, n_hubs: int) -> Matrix | None:
         counts, votes = self.evidence.counts, self.evidence.n_partitions
         if method == "complete":
             require_condensed(forest.n_clusters, COMPLETE_LINK_ADVICE, n_hubs)
-        elif (counts.dense or self.crowded) and forest.n_clusters <= _MOST_DENSE:
+        elif counts.dense and not self.crowded and forest.n_clusters <= _MOST_DENSE:
             require_condensed(forest.n_clusters, "Partitions with more, smaller clusters avoid it.")
         else:
             return None

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from eacc._core.constraints.given import check_constraints
+from eacc._core.inputs.order import row_index, warn_if_reordered
 from eacc._core.memory import require_memory
 from eacc._core.sklearn_compat import Interval, validate_params
 from eacc._core.types import DataLike, Floats, LabelsLike, PairsLike
@@ -93,6 +94,7 @@ def linkage(
     >>> cut(linkage(points, "single", cannot_link=[(0, 1)]), 2).tolist()
     [0, 1, 1, 1]
     """
+    warn_if_reordered(row_index(y), "y", partial_labels=partial_labels, sources=sources)
     if issparse(y):
         if metric != "precomputed":
             raise TypeError(

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from cnbc import CNBC, NBC, violations
-from cnbc._deferral import bridges
+from cnbc._deferral import bitmaps
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* distinct rows? .* repeated")
 
@@ -17,11 +17,10 @@ MODES = ["cluster", "neighborhood"]
 
 
 @pytest.fixture
-def bands(monkeypatch, seed):
-    """In half the cases, take the edges in bands, as for wide neighbourhoods."""
+def as_if_wide(monkeypatch, seed):
+    """In half the cases, count shared rows in bitmaps, as for wide neighbourhoods."""
     if seed % 4 > 1:
-        monkeypatch.setattr(bridges, "WIDE", 0)
-        monkeypatch.setattr(bridges, "FIRST_BAND", 1)
+        monkeypatch.setattr(bitmaps, "WIDE", 0)
 
 
 def awkward_rows(rng, most=70):
@@ -87,7 +86,7 @@ def test_nbc_on_every_index(seed, instruction_set):
 
 
 @pytest.mark.parametrize("seed", range(150))
-def test_cnbc(seed, bands):
+def test_cnbc(seed, as_if_wide):
     rng = np.random.default_rng(seed)
     X, k = awkward_rows(rng)
     seed_order = ["density", "input"][seed % 2]
@@ -121,7 +120,7 @@ def test_growth_into_many_gaps_at_once(decimals):
 
 @pytest.mark.filterwarnings("ignore:No row of the sparse matrix")
 @pytest.mark.parametrize("seed", range(60))
-def test_cnbc_on_distances(seed, bands):
+def test_cnbc_on_distances(seed, as_if_wide):
     rng = np.random.default_rng(seed)
     X, k = awkward_rows(rng, most=40)
     matrix = distances = cdist(X, X, "cityblock")

@@ -2,6 +2,7 @@
 
 import sys
 from functools import partial
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -15,7 +16,8 @@ from eacc import cut, linkage
 from eacc._core.constraints.given import check_constraints
 from eacc._ensemble import Ensemble
 from eacc._evidence import accumulate
-from eacc._hierarchy import consensus, crowding, make_rules
+from eacc._hierarchy import consensus, make_rules
+from eacc._hierarchy.crowded import stages as crowded
 from eacc._hierarchy.dense import stages as dense
 from eacc._hierarchy.dense.euclidean import euclidean_distances
 from eacc._hierarchy.dense.shortcuts import propagate
@@ -74,8 +76,8 @@ def fall_backs(monkeypatch):
     monkeypatch.setattr(average, "HUB_STEPS", 3)
     monkeypatch.setattr(ties, "_REFUSALS", 0)
     monkeypatch.setattr(ties, "_REFUSALS_PER_LINK", 0)
-    monkeypatch.setattr(crowding, "_FEW_PARTS", 0)
-    monkeypatch.setattr(crowding, "_PARTS_PER_NODE", 0)
+    monkeypatch.setattr(crowded, "_FEW_PARTS", 0)
+    monkeypatch.setattr(crowded, "_PARTS_PER_NODE", 0)
 
 
 @pytest.mark.parametrize("fall_back", [False, True])
@@ -138,6 +140,27 @@ def test_consensus_and_its_tie_rule(request, monkeypatch, method, penalty, kerne
         Z = consensus(evidence, rules, penalty, X, weights=weights).linkage_matrix
         votes = naive_coassociation(table)
         replay(Z, 1 - votes, method, penalty, constraints, (votes, X), weights)
+
+
+@pytest.mark.parametrize("penalty", [1.0, 2.5])
+def test_very_many_classes_on_few_nodes(fall_backs, monkeypatch, penalty):
+    kernel = Mock(wraps=crowded.merge_mixed_and_pure)
+    monkeypatch.setattr(crowded, "merge_mixed_and_pure", kernel)
+    for seed in range(12):
+        rng, n = np.random.default_rng(seed), 120
+        table = rng.integers(rng.choice([2, 4, 20]), size=(7, 5))[rng.integers(7, size=n)]
+        known = np.where(
+            rng.random(n) < rng.choice([0.3, 0.6, 1]), 2 * rng.integers(25, size=n), -1
+        )
+        pairs = rng.choice(n, (2, seed % 2, 2), replace=False)
+        constraints = {"partial_labels": known, "must_link": pairs[0], "cannot_link": pairs[1]}
+        weights = rng.choice([0.1, 1, 7], size=n) if seed % 3 == 0 else None
+        evidence = accumulate(Ensemble.of(np.ascontiguousarray(table.T, np.int32)), 1)
+        rules = make_rules("average", penalty, check_constraints(n, **constraints))
+        Z = consensus(evidence, rules, penalty, weights=weights).linkage_matrix
+        votes = naive_coassociation(table)
+        replay(Z, 1 - votes, "average", penalty, constraints, (votes, None), weights)
+    assert kernel.call_count >= 10
 
 
 @pytest.mark.parametrize("method", ["average", "single", "complete"])

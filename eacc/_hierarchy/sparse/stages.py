@@ -86,8 +86,8 @@ def soft_average(forest: Forest, similarity: Similarity, rules: Rules, penalty: 
     pairs, pulls = constraints.pulls()
     sums = penalty * pulls * forest.pair_weights(pairs)
     adjacency = _adjacency(forest, similarity, forest.cluster_of_row[pairs], sums)
-    histograms = _histograms(forest, constraints.classes)
-    labels = LabelTerm(adjacency, sets, histograms, histograms.sum(axis=1), penalty)
+    counts = histograms(forest, constraints.classes)
+    labels = LabelTerm(adjacency, sets, counts, counts.sum(axis=1), penalty)
     merges, means = average_link(adjacency, labels, sets, similarity.floor)
     adjacent = pairs
     if constraints.has_links and not similarity.floor and (left := adjacency.remaining(sets)):
@@ -110,18 +110,18 @@ def finish_soft_average(
     if sets.finished() or not rules.constraints.has_links:
         return
     penalty *= similarity.scale
-    histograms = _histograms(forest, classes)
-    labelled, pooled = histograms.sum(axis=1), np.ones(n_clusters, dtype=bool)
+    counts = histograms(forest, classes)
+    labelled, pooled = counts.sum(axis=1), np.ones(n_clusters, dtype=bool)
     if rules.constraints.has_sources:
         # The ties have merged all that they could, so only labels can repel without an entry.
         pooled = _may_have_partner(sets.marks_of_items(), labelled > 0)
-        histograms = sparse.diags_array(pooled * 1.0) @ histograms
+        counts = sparse.diags_array(pooled * 1.0) @ counts
     require_memory(
-        60 * np.square(np.bincount(histograms.indices), dtype=np.float64).sum(),
+        60 * np.square(np.bincount(counts.indices), dtype=np.float64).sum(),
         "Merging the clusters that share a class",
         "Give each class at most one row of a source.",
     )
-    shared = sparse.triu(histograms @ histograms.T, k=1, format="coo")
+    shared = sparse.triu(counts @ counts.T, k=1, format="coo")
     pairs = np.concatenate([forest.cluster_of_row[leftovers.pairs], np.transpose(shared.coords)])
     sums = np.concatenate([leftovers.sums, 2 * penalty * shared.data])
     nothing = Graph.of(sparse.csr_array((1, 1)))
@@ -134,9 +134,13 @@ def finish_soft_average(
 
 
 def _may_have_partner(marks: Array, among: Mask) -> Mask:
-    """Of these clusters, all but those whose first marks rule out every one of the others."""
-    kinds, first_marks = np.arange(1024), (marks % 1024).astype(np.intp)
-    return among & ((kinds[:, None] & np.unique(first_marks[among])) == 0).any(axis=1)[first_marks]
+    """Of these clusters, all but those whose marks rule out every one of the others."""
+    kinds, kind_of = np.unique(marks[among], return_inverse=True)
+    blocks = np.array_split(kinds, 1 + min(len(kinds) ** 2 // 2**16, len(kinds)))
+    fits = np.concatenate([~(block[:, None] & kinds).all(axis=1) for block in blocks])
+    result = among.copy()
+    result[among] = fits[kind_of]
+    return result
 
 
 def _adjacency(forest: Forest, similarity: Similarity, pairs: Indices, sums: Floats) -> Adjacency:
@@ -150,7 +154,7 @@ def _symmetric(size: int, pairs: Indices, sums: Floats) -> Graph:
     return Graph.of(sparse.csr_array((np.tile(sums, 2), tuple(ends.T)), shape=(size, size)))
 
 
-def _histograms(forest: Forest, classes: Indices) -> sparse.csr_array:
+def histograms(forest: Forest, classes: Indices) -> sparse.csr_array:
     """The weight of each class in each cluster."""
     rows = np.flatnonzero(classes >= 0)
     weights = np.ones(len(rows)) if forest.weights is None else forest.weights[rows]

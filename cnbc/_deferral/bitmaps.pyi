@@ -1,0 +1,1 @@
+WIDE: int

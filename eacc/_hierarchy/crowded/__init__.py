@@ -1,0 +1,1 @@
+"""Soft average link for very many classes on few distinct rows."""
