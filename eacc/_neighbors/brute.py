@@ -12,7 +12,7 @@ from eacc._neighbors.lists import Lists
 from eacc._neighbors.points import DensePoints, Points
 from eacc._neighbors.quantized.search import QuantizedSearch
 
-_SPARE = 3  # sites past a ball, which show that it is whole unless they tie with its last
+_SPARE = 2  # sites past a ball, which show that it is whole unless they tie with its last
 
 WideSearch = QuantizedSearch | InvertedSearch
 

@@ -15,22 +15,22 @@ cdef class Lists:
     cdef double[::1] limits         # each list's last length; they only fall, so need no lock
     cdef char[::1] locks
 
-    cdef inline void offer(self, Py_ssize_t query, int32_t point, double length) noexcept nogil:
-        """Put a point in its place in a query's list, unless it is there or is too far."""
+    cdef inline bint offer(self, Py_ssize_t query, int32_t point, double length) noexcept nogil:
+        """Put a point in its place in a query's list, once. Return whether it was near enough."""
         if not length <= self.limits[query] or (self.own and point == query):
-            return
+            return False
         cdef double *lengths = &self._lengths[query, 0]
         cdef int32_t *points = &self._points[query, 0]
-        cdef Py_ssize_t half, at = 0, size = self.k
+        cdef Py_ssize_t i, half, at = 0, size = self.k
         if self.shared:
             spin_lock(&self.locks[query])
-        while size > 1:
+        while size > 32:  # a bisection waits for each comparison, and a count does not
             half = size // 2
             at += half * (lengths[at + half - 1] < length)
             size -= half
-        while at < self.k and (
-            lengths[at] < length or (lengths[at] == length and points[at] < point)
-        ):
+        for i in range(at, at + size):
+            at += lengths[i] < length
+        while at < self.k and lengths[at] == length and points[at] < point:
             at += 1
         if at < self.k and points[at] != point:
             memmove(lengths + at + 1, lengths + at, (self.k - 1 - at) * sizeof(double))
@@ -39,6 +39,7 @@ cdef class Lists:
             self.limits[query] = lengths[self.k - 1]
         if self.shared:
             spin_unlock(&self.locks[query])
+        return True
 
     cdef inline bint holds(self, Py_ssize_t query, int32_t point) noexcept nogil:
         cdef const int32_t *points = &self._points[query, 0]

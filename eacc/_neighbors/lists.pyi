@@ -7,7 +7,15 @@ EMPTY: int
 
 @final
 class Lists:
-    def __init__(self, n: int, k: int, *, own: bool = False, n_jobs: int | None = 1) -> None: ...
+    def __init__(
+        self,
+        n: int,
+        k: int,
+        *,
+        own: bool = False,
+        n_jobs: int | None = 1,
+        within: Floats | float = ...,
+    ) -> None: ...
     @property
     def k(self) -> int: ...
     @property

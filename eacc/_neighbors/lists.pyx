@@ -19,16 +19,17 @@ cdef class Lists:
     """For each of ``n`` queries, the ``k`` smallest (d², point) that it was offered, in order.
 
     The order of the offers does not matter, so threads cannot change the result.
+    Points beyond the d² ``within``, which may differ by query, are refused from the start.
     """
 
-    def __init__(self, Py_ssize_t n, Py_ssize_t k, *, bint own=False, n_jobs=1):
+    def __init__(self, Py_ssize_t n, Py_ssize_t k, *, bint own=False, n_jobs=1, within=np.inf):
         require_memory(
             12 * n * (k + 1), "The neighbour graph", "Ask for fewer neighbours, or take a sample."
         )
         self.k, self.own, self.shared = k, own, count_threads(n_jobs) > 1
-        self._lengths = np.full((n, k), np.inf)
+        self._lengths = np.full((n, k), np.reshape(within, (-1, 1)))
         self._points = np.full((n, k), EMPTY, dtype=np.int32)
-        self.limits = np.full(n, np.inf)
+        self.limits = np.full(n, within)
         self.locks = np.zeros(n, dtype=np.byte)
 
     @property

@@ -12,7 +12,13 @@ from eacc._neighbors.nearest import Neighbors
 from eacc._neighbors.points import DensePoints, as_points
 from eacc._neighbors.quantized.cells import SAMPLE_PER_CELL, Cells, nearest_cells
 from eacc._neighbors.quantized.codes import Codes, Frame, spread
-from eacc._neighbors.quantized.search import CHECKED_POINTS, COVERAGE, count_cells, true_pairs
+from eacc._neighbors.quantized.search import (
+    CHECKED_POINTS,
+    COVERAGE,
+    count_cells,
+    find_exactly,
+    true_pairs,
+)
 
 if TYPE_CHECKING:
     from eacc._neighbors.chunked.cluster import DaskChunks
@@ -74,7 +80,7 @@ class _Search:
         points = as_points(sample)
         assert isinstance(points, DensePoints)
         self.reader = Reader(metric, points.exponent, Frame.around(points))
-        self._sample = Codes(self.reader.codes(sample).table)
+        self._sample = self.reader.codes(sample)
         checked = spread(len(sample), CHECKED_POINTS, seed=1)
         self._checked, self._queries = self._rows[checked], sample[checked]
 
@@ -85,7 +91,9 @@ class _Search:
     def nearest(self, queries: Array, k: int) -> Lists:
         """Exactly the ``k`` nearest rows to some embedded ones."""
         lists = Lists(len(queries), k)
-        for found in self._chunks.map("Exact search", search_chunk, self.reader, queries, k):
+        in_sample = find_exactly(self.reader.codes(queries), self._sample, k, self._n_jobs)
+        arguments = self.reader, queries, k, in_sample.lengths[:, -1]
+        for found in self._chunks.map("Exact search", search_chunk, *arguments):
             lists.add(*found)
         return lists
 

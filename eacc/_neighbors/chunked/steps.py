@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eacc._core.inputs.features import read_features
-from eacc._core.types import Array, Indices
+from eacc._core.types import Array, Floats, Indices
 from eacc._neighbors.lists import EMPTY, Lists
 from eacc._neighbors.metrics import embed
 from eacc._neighbors.points import DensePoints
@@ -60,11 +60,14 @@ def pick_codes(chunk: Array, first_row: int, reader: Reader, rows: Indices) -> A
     return reader.codes(read_chunk(some, 0, reader.metric)).table[:-1]
 
 
-def search_chunk(chunk: Array, first_row: int, reader: Reader, queries: Array, k: int) -> Found:
-    """The ``k`` nearest rows of a chunk to each embedded query."""
+def search_chunk(
+    chunk: Array, first_row: int, reader: Reader, queries: Array, k: int, within: Floats
+) -> Found:
+    """The ``k`` nearest rows of a chunk to each embedded query, as far as they are within a d²."""
     sites = reader.codes(read_chunk(chunk, first_row, reader.metric))
-    lists = find_exactly(reader.codes(queries), sites, min(k, len(sites)), 1)
-    return Found(np.arange(len(queries)), lists.points + np.int32(first_row), lists.lengths)
+    lists = find_exactly(reader.codes(queries), sites, k, 1, within)
+    points = np.where(lists.points == EMPTY, 0, first_row).astype(np.int32) + lists.points
+    return Found(np.arange(len(queries)), points, lists.lengths)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from eacc._neighbors.quantized.pairs import Pairs, compare, everyone
 from eacc._neighbors.quantized.scan import sum_by_cell
 
 SAMPLE_PER_CELL = 24
-_ROUNDS = 3
+_ROUNDS = 2
 _MOST_PROBES = 128
 
 

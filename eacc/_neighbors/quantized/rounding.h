@@ -36,10 +36,11 @@ static inline ALWAYS_INLINE double coordinate(Stored point, int single, ptrdiff_
 /* Write (point - origin) * unit. Clipping keeps squares finite, and lengthens no distance. */
 KERNEL void ISA(shift_point)(Stored point, const double *origin, double unit, ptrdiff_t d,
                              float *out) {
-    for (ptrdiff_t axis = 0; axis < d; axis++) {
-        double x = (coordinate(point, point.single, axis) - origin[axis]) * unit;
-        x = x < 0x1p50 ? x : 0x1p50;
-        out[axis] = (float)(x > -0x1p50 ? x : -0x1p50);
+    for (ptrdiff_t axis = 0; axis < d; axis++)
+        out[axis] = (float)((coordinate(point, point.single, axis) - origin[axis]) * unit);
+    for (ptrdiff_t axis = 0; axis < d; axis += LANES32) { /* `out` is padded */
+        vf32 low = splat_f32(-0x1p50f), high = splat_f32(0x1p50f);
+        store_f32(out + axis, min_f32(max_f32(load_f32(out + axis), low), high));
     }
 }
 

@@ -128,19 +128,29 @@ cdef class Scan:
                 for first in range(0, n, 8):  # ROWS
                     for i in range(first + ROWS, min(first + 2 * ROWS, n)):
                         _fetch(&self.queries[queries[i], 0], self.queries.shape[1])
-                        prefetch(&self.lists.limits[queries[i]])
+                        self._fetch_list(queries[i])
                     self._sweep(&queries[first], n - first, &sites[start], count)
                     poll(&self.work, count * (self.width // 16 + 4))
                 start += count
 
     def measure(self, const int32_t[::1] queries, const int32_t[:, ::1] candidates):
-        """Measure these queries against their rows of candidates, which may end in empty places."""
-        cdef Py_ssize_t i, j
+        """Measure these queries against their rows of candidates, for both ends' lists."""
+        cdef Py_ssize_t i, j, n, query
+        cdef int32_t[::1] fresh = np.empty(candidates.shape[1], dtype=np.int32)
+        cdef double length
         with nogil:
             for i in range(queries.shape[0]):
+                query, n = queries[i], 0
                 for j in range(candidates.shape[1]):
-                    if candidates[queries[i], j] < self.sites.shape[0]:
-                        self._measure(queries[i], candidates[queries[i], j])
+                    fresh[n] = candidates[query, j]
+                    if fresh[n] < self.sites.shape[0] and not self.lists.holds(query, fresh[n]):
+                        _fetch(self.site_points.stored(fresh[n]), 128)
+                        self._fetch_list(fresh[n])
+                        n += 1
+                for j in range(n):
+                    length = self._measure(query, fresh[j])
+                    self.lists.offer(query, fresh[j], length)
+                    self.lists.offer(fresh[j], query, length)
 
     cdef void _pack(self, const int32_t *sites, Py_ssize_t count) noexcept nogil:
         cdef const uint8_t *codes[COLUMNS]
@@ -163,6 +173,7 @@ cdef class Scan:
         cdef Py_ssize_t i, first, word, at, query, site
         cdef Head *block = <Head *>self.panel
         cdef uint64_t hits
+        cdef double length
         for i in range(ROWS):
             query = queries[min(i, n - 1)]
             tile.codes[i] = &self.queries[query, 0]
@@ -175,12 +186,15 @@ cdef class Scan:
                 while hits:
                     at, hits = 64 * word + lowest_bit(hits), hits & (hits - 1)
                     query, site = queries[at // COLUMNS], sites[first + at % COLUMNS]
-                    if self.measured:
-                        self._measure(query, site)
+                    if not self.measured:
+                        length = max(tile.estimates[at], 0)
+                    elif self._is_new(query, site):
+                        length = self._measure(query, site)
                     else:
-                        self._offer(query, site, max(tile.estimates[at], 0))
-                    tile.head.reach[at // COLUMNS] = self._reach(query)
-                    if self.mutual:
+                        continue
+                    if self.lists.offer(query, site, length):
+                        tile.head.reach[at // COLUMNS] = self._reach(query)
+                    if self.mutual and self.lists.offer(site, query, length):
                         block.reach[at % COLUMNS] = self._reach(site)
             block = <Head *>(<uint8_t *>block + self.stride)
 
@@ -195,23 +209,27 @@ cdef class Scan:
         """The distance of a list's last point, with room for rounding and underflow."""
         return (sqrt(self.lists.limits[query]) * 1.000001 + 1e-150) * self.unit + 1e-18
 
-    cdef inline void _measure(self, Py_ssize_t query, Py_ssize_t site) noexcept nogil:
-        if self.mutual and (self.lists.holds(query, site) or self.lists.holds(site, query)):
-            return  # both lists have been offered this pair
-        cdef Stored a = _stored(self.query_points, query), b = _stored(self.site_points, site)
-        self._offer(query, site, measure_pair(self.isa, a, b, self.site_points.d))
+    cdef inline void _fetch_list(self, Py_ssize_t query) noexcept nogil:
+        prefetch(&self.lists.limits[query])
+        _fetch(&self.lists._lengths[query, 0], 8 * min(self.lists.k, 32))
+        _fetch(&self.lists._points[query, 0], 4 * min(self.lists.k, 32))
 
-    cdef inline void _offer(self, Py_ssize_t query, Py_ssize_t site, double length) noexcept nogil:
-        self.lists.offer(query, site, length)
-        if self.mutual:
-            self.lists.offer(site, query, length)
+    cdef inline bint _is_new(self, Py_ssize_t query, Py_ssize_t site) noexcept nogil:
+        """False if both lists have been offered this pair."""
+        if not self.mutual:
+            return True
+        return not (self.lists.holds(query, site) or self.lists.holds(site, query))
+
+    cdef inline double _measure(self, Py_ssize_t query, Py_ssize_t site) noexcept nogil:
+        cdef Stored a = _stored(self.query_points, query), b = _stored(self.site_points, site)
+        return measure_pair(self.isa, a, b, self.site_points.d)
 
 
 cdef inline Stored _stored(DensePoints points, Py_ssize_t point) noexcept nogil:
     return Stored(points.stored(point), points.single, points.factor(point))
 
 
-cdef inline void _fetch(const uint8_t *start, Py_ssize_t n_bytes) noexcept nogil:
+cdef inline void _fetch(const void *start, Py_ssize_t n_bytes) noexcept nogil:
     cdef Py_ssize_t offset
     for offset in range(0, n_bytes + 63, 64):
-        prefetch(start + offset)
+        prefetch(<const char *>start + offset)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from eacc._core.parallel import progress_bar
-from eacc._core.types import Array
+from eacc._core.types import Array, Floats
 from eacc._neighbors.lists import EMPTY, Lists
 from eacc._neighbors.points import DensePoints
 from eacc._neighbors.quantized.cells import SAMPLE_PER_CELL, Cells, group, nearest_cells
@@ -17,7 +17,7 @@ CHECKED_POINTS = 256
 CHECKED_RECALL = 0.98
 COVERAGE = 0.985  # of the true neighbours, which the probes must find; rounding then loses a few
 
-_FIRST_PROBES = 3  # that give the exact search its first radii
+_FIRST_PROBES = 2  # that give the exact search its first radii
 _EXACT_CELL_SIZE = 256
 
 
@@ -101,11 +101,13 @@ class QuantizedSearch:
         return measure(codes, estimates, np.concatenate(members), k, n_jobs)
 
 
-def find_exactly(queries: Codes, sites: Codes, k: int, n_jobs: int | None) -> Lists:
+def find_exactly(
+    queries: Codes, sites: Codes, k: int, n_jobs: int | None, within: Floats | float = np.inf
+) -> Lists:
     """Each query's ``k`` nearest sites. A sample goes first, in case the sites come sorted."""
     asking, first = everyone(queries), spread(len(sites), len(sites) // 32 + 1).astype(np.int32)
     pairs = [(asking, first), (asking, np.delete(everyone(sites), first))]
-    lists = Lists(len(queries), k, n_jobs=n_jobs)
+    lists = Lists(len(queries), k, n_jobs=n_jobs, within=within)
     return compare(queries, sites, pairs, lists, n_jobs, measured=True)
 
 
