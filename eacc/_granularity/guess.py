@@ -17,27 +17,38 @@ TRACE = 0.05  # added to every flow, so that a gap is a large ratio and not an i
 SATURATION = 1.5  # how fast a contrast nears its full worth, so that a gap hides no finer clusters
 DETAIL = 0.3  # the power of a cluster's information: of clear clusters, finer ones say more
 COST = 0.12  # of a cluster, in rows, for each root of the number of rows
-CHANCE = 0.68  # the root mean square contrast that uniform and Gaussian rows stay below
+NEARLY_ALL = 0.8  # of the rows; a cluster with more is split as the root would be
+CHANCE = 0.63  # the root mean square contrast that uniform and Gaussian rows stay below
 
 
 def guess_clusters(tree: Tree) -> Indices:
     """The cluster of each leaf."""
-    n_rows = tree.sizes[-1]
-    branches = np.flatnonzero((tree.sizes >= LEAST_SIZE) & (tree.sizes < n_rows))
-    sizes = tree.sizes[branches]
-    contrasts = _isolation(tree, branches)
-    # The isolation that chance gives depends on the dimension, so the small branches set the bar.
-    typical = contrasts[(sizes >= TYPICAL_SIZES[0]) & (sizes <= TYPICAL_SIZES[1])]
-    if len(typical):
-        contrasts -= np.median(typical).clip(*BAR_RANGE)
+    sizes, n_rows = tree.sizes, tree.sizes[-1]
+    contrasts = _contrasts(tree)
+    information = np.log(2 * n_rows / np.maximum(sizes, 1))
+    worth = -np.expm1(-SATURATION * contrasts) * information**DETAIL
+    scores = sizes * worth - COST * np.sqrt(n_rows)
 
-    worth = -np.expm1(-SATURATION * contrasts) * np.log(2 * n_rows / sizes) ** DETAIL
-    scores = np.zeros(len(tree.sizes))
-    scores[branches] = sizes * worth - COST * np.sqrt(n_rows)
-    chosen = np.searchsorted(branches, best_branches(tree.children, scores))
-    if sizes[chosen] @ contrasts[chosen] ** 2 < CHANCE**2 * n_rows:
-        return np.zeros(tree.n_leaves, dtype=np.intp)
-    return _adopt_strays(tree, _number_leaves(tree, branches[chosen]))
+    # Split the root if its parts beat chance. Likewise a part that only lost some outlying clumps.
+    chosen = np.array([len(sizes) - 1])
+    while (largest := sizes[chosen].max()) > NEARLY_ALL * n_rows:
+        finer = best_branches(tree.children, np.where(sizes < largest, scores, 0))
+        parts = np.setdiff1d(finer, chosen)
+        if sizes[parts] @ contrasts[parts] ** 2 < CHANCE**2 * largest:
+            break
+        chosen = finer
+    return _adopt_strays(tree, _number_leaves(tree, chosen))
+
+
+def _contrasts(tree: Tree) -> Floats:
+    """How much more isolated than a typical small branch each one is, or 0 if it is no cluster."""
+    branches = np.flatnonzero((tree.sizes >= LEAST_SIZE) & (tree.sizes < tree.sizes[-1]))
+    sizes, isolation = tree.sizes[branches], _isolation(tree, branches)
+    # The isolation that chance gives depends on the dimension, so the data must set the bar.
+    typical = isolation[(sizes >= TYPICAL_SIZES[0]) & (sizes <= TYPICAL_SIZES[1])]
+    contrasts = np.zeros(len(tree.sizes))
+    contrasts[branches] = isolation - (np.median(typical).clip(*BAR_RANGE) if len(typical) else 0)
+    return contrasts
 
 
 def _isolation(tree: Tree, branches: Indices) -> Floats:

@@ -15,6 +15,9 @@ from eacc._hierarchy.rules import make_rules
 from eacc._hierarchy.sparse.stages import Similarity, soft_average
 
 N_EDGES = 50  # kept at each node, which bounds the work on a dense co-association
+# Numbers of nodes, and the power of the affinity at each, which makes borders clearer. Partitions
+# of few rows have smaller clusters, and would be left with too few neighbours.
+SHARPENING = (400, 1000), (1.25, 2)
 N_BALANCING_STEPS = 3
 
 
@@ -52,7 +55,7 @@ def build_tree(affinity: Graph, sizes: Floats) -> Tree:
 def _balance(affinity: Graph, sizes: Floats) -> sparse.csr_array:
     """Keep and sharpen the strongest edges, then scale both their ends as Sinkhorn does."""
     flows = strongest_edges(affinity, N_EDGES)
-    flows.data = (flows.data / (affinity.values.max(initial=0) or 1)) ** 2
+    flows.data = (flows.data / (affinity.values.max(initial=0) or 1)) ** np.interp(len(sizes), *SHARPENING)
     flows = flows.maximum(flows.T)
     twins = np.maximum(sizes - 1, 0)  # the rest of a row's own node, at the highest affinity
     scales = np.ones(len(sizes))
