@@ -22,8 +22,8 @@ cdef class ConstrainedSets:
     cdef uint64_t[::1] marks      # of each root
     cdef Py_ssize_t[::1] entries  # that the rules keep for each root
     cdef Py_ssize_t[::1] sizes    # items under each root
-    cdef list owned_rules
-    cdef PyObject **rules
+    cdef object owned_rules
+    cdef PyObject **rules  # the same, for use without the GIL
     cdef Py_ssize_t n_rules
 
     cdef inline Py_ssize_t find(self, Py_ssize_t item) noexcept nogil:

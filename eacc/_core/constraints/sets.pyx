@@ -10,8 +10,6 @@ import numpy as np
 from eacc._core.structures.union_find import components  # no-cython-lint
 
 cimport cython
-from cpython.list cimport PyList_GET_SIZE
-from cpython.sequence cimport PySequence_Fast_ITEMS
 
 
 cdef class Rule:
@@ -46,9 +44,8 @@ cdef class ConstrainedSets:
         self.marks, self.entries = marks, entries
         self.parent = np.arange(self.n_items, dtype=np.intp)
         self.sizes = np.ones(self.n_items, dtype=np.intp)
-        self.owned_rules = list(rules)
-        self.rules = PySequence_Fast_ITEMS(self.owned_rules)
-        self.n_rules = PyList_GET_SIZE(self.owned_rules)
+        self.owned_rules = np.array(rules, dtype=object)
+        self.rules, self.n_rules = <PyObject **> <size_t> self.owned_rules.ctypes.data, len(rules)
 
     def roots(self):
         """The root of every item."""
