@@ -1,29 +1,29 @@
 """What each answer buys: `GuidedEAC` beside its peers, by the consistency index ×100."""
 
 import math
-import time
 import warnings
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import guided_jobs
 import numpy as np
-from datasets import PAPER_SETS, Labelled, birch, load, some_labels
+from datasets import EMBEDDING_SETS, LARGE_SETS, PAPER_SETS, Labelled, embeddings, load
 from joblib import Parallel, delayed
-from measure import in_fresh_process, peer, print_table, seconds
+from measure import peer, print_table
 from numpy.typing import NDArray
 from sklearn.datasets import load_breast_cancer, load_digits
-from sklearn.preprocessing import scale
-from teaching import KINDS, N_ROUNDS, Method, Pupil, Teacher, guided, peers, svc
+from sklearn.preprocessing import normalize, scale
+from teaching import KINDS, Method, Pupil, Teacher, guided, label_spreading, logistic, peers, svc, umap_kmeans
 
-from eacc import GuidedEAC, consistency_index
+from eacc import consistency_index
 
 SMALL_SETS = ["raw_yeast", "ecoli", "glass", "ionosphere", "seeds", "segment"]
-LARGE_SETS = ["satimage", "pendigits", "letter"]
 HELD_BACK = {"digits": load_digits, "diagnostic": load_breast_cancer}
 PERCENTS = [2, 5, 10, 20]
 LARGE_BUDGET = 300
+COLUMNS = ["no answers", *KINDS]
 
 
 class Lesson(NamedTuple):
@@ -166,41 +166,70 @@ def _plot(curves: dict[tuple[str, str, str], NDArray[np.float64]], path: Path) -
     print(f"\nThe plot is in {path}.")
 
 
+def _with_300(pupil: Pupil, y: NDArray[np.intp], kind: str, seed: int, wrong: float = 0) -> float:
+    budget = LARGE_BUDGET if kind in KINDS else 0
+    return _examine(pupil, Teacher(y, kind, budget, seed, wrong))[0]
+
+
 def large_sets(options: Namespace) -> None:
     def rows() -> Iterator[list[str]]:
         for name in LARGE_SETS if options.data else ["digits"]:
             X, y = _load(name, options.data)
-            start = time.perf_counter()
-            pupil = guided(X, y.max() + 1, 0)
-            fit_time = time.perf_counter() - start
-            figures = [_examine(pupil, Teacher(y, NONE.kind, 0, 0))[0]]
-            for kind in KINDS:
-                start = time.perf_counter()
-                figures.append(_examine(pupil, Teacher(y, kind, LARGE_BUDGET, 0))[0])
-                round_time = (time.perf_counter() - start) / N_ROUNDS  # chosen labels come last
-            rival = svc(scale(X), y.max() + 1, 0)
-            figures.append(_examine(rival, Teacher(y, "random labels", LARGE_BUDGET, 0))[0])
-            yield [*_row(name, figures), seconds(fit_time), seconds(round_time)]
+            pupil, rival = guided(X, y.max() + 1, 0), svc(scale(X), y.max() + 1, 0)
+            figures = [_with_300(pupil, y, kind, 0) for kind in COLUMNS]
+            yield _row(name, [*figures, _with_300(rival, y, "random labels", 0)])
 
-    header = ["Data set", "no answers", *KINDS, "SVC", "First fit", "Round of labels"]
+    header = ["Data set", *COLUMNS, "SVC"]
     print_table(f"GuidedEAC with {LARGE_BUDGET} answers, one seed", header, rows())
 
 
-def _fit_birch(folder: Path | None, n_rows: int) -> tuple[float, float]:
-    X, y = birch(folder, n_rows)
-    start = time.perf_counter()
-    model = GuidedEAC(100, random_state=0).fit(X, partial_labels=some_labels(y))
-    return 100 * consistency_index(y, model.labels_), time.perf_counter() - start
+def on_embeddings(options: Namespace) -> None:
+    """The wrong answers are tried on the first seed, and shown as the loss against that seed."""
+    if not options.data:
+        return print("\nThe embedding sets need --data.")
+    means, losses = [], []
+
+    def rows() -> Iterator[list[str]]:
+        for name in EMBEDDING_SETS:
+            (X, y), runs = embeddings(name, options.data), []
+            for seed in reversed(range(1 if options.quick else 3)):
+                pupil = guided(X, y.max() + 1, seed)
+                runs.append([_with_300(pupil, y, kind, seed) for kind in COLUMNS])
+            losses.append(np.subtract([_with_300(pupil, y, k, 0, 0.1) for k in COLUMNS], runs[-1]))
+            means.append(np.mean(runs, axis=0))
+            yield _row(name, means[-1])
+        yield _row("mean", np.mean(means, axis=0))
+        yield _row("change with a tenth wrong", np.mean(losses, axis=0))
+
+    print_table(f"GuidedEAC with {LARGE_BUDGET} answers", ["Data set          ", *COLUMNS], rows())
 
 
-def memory(options: Namespace) -> None:
-    n_rows = 10_000 if options.quick else 100_000
-    (score, elapsed), peak = in_fresh_process(_fit_birch, options.data, n_rows)
-    print_table(
-        f"GuidedEAC on {'birch1' if options.data else 'a grid of 100 blobs'}, with 10% labels",
-        ["Rows", "Score", "Time", "Peak memory"],
-        [[f"{n_rows:,}", f"{score:.1f}", seconds(elapsed), f"{peak:.2f} GB"]],
-    )
+def embedding_peers(options: Namespace) -> None:
+    if not options.data:
+        return print("\nThe embedding sets need --data.")
+    rivals: dict[str, tuple[Method, str]] = {
+        "label spreading": (label_spreading, "random labels"),
+        "logistic regression": (logistic, "random labels"),
+        "margin sampling": (logistic, "chosen labels"),
+    }
+    if peer("umap"):
+        rivals["UMAP, k-means"] = umap_kmeans, "no answers"
+
+    def scores(X: NDArray[np.float64], y: NDArray[np.intp]) -> list[float]:
+        with warnings.catch_warnings(action="ignore"):
+            pupils = [(method(normalize(X), y.max() + 1, 0), kind) for method, kind in rivals.values()]
+            return [_with_300(pupil, y, kind, 0) for pupil, kind in pupils]
+
+    table = [scores(*embeddings(name, options.data)) for name in EMBEDDING_SETS]
+    rows = [*map(_row, EMBEDDING_SETS, table), _row("mean", np.mean(table, axis=0))]
+    print_table("Peers on unit rows, one seed", ["Data set          ", *rivals], rows)
 
 
-PARTS = {"sets": by_set, "budgets": by_budget, "large": large_sets, "memory": memory}
+PARTS = {
+    "sets": by_set,
+    "budgets": by_budget,
+    "large": large_sets,
+    "embeddings": on_embeddings,
+    "peers": embedding_peers,
+    **guided_jobs.PARTS,
+}

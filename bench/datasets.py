@@ -2,16 +2,19 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn import datasets
 
-Labelled = tuple[NDArray[np.float64], NDArray[np.intp]]
+Labelled = tuple[NDArray[Any], NDArray[np.intp]]
 
 PAPER_SETS = "iris wine breast_cancer house_votes optdigits std_yeast log_yeast".split()
 OTHER_REAL_SETS = "raw_yeast ecoli glass ionosphere seeds segment satimage pendigits letter".split()
 SHAPE_SETS = "jain compound aggregation pathbased flame spiral".split()
+LARGE_SETS = ["satimage", "pendigits", "letter"]
+EMBEDDING_SETS = ["banking77", "clinc150", "fashion", "banking77, unequal", "clinc150, unequal"]
 BUNDLED = {"iris": datasets.load_iris, "wine": datasets.load_wine, "digits": datasets.load_digits}
 
 
@@ -63,3 +66,20 @@ def some_pairs(y: NDArray[np.intp], count: int, seed: int = 0) -> dict[str, NDAr
     first = rng.integers(len(y), size=count)
     second = (first + rng.integers(1, len(y), size=count)) % len(y)
     return answer_pairs(y, np.column_stack([first, second]))
+
+
+def embeddings(name: str, folder: Path, n_rows: int | None = 6000) -> Labelled:
+    """The first rows of ``folder/name.npz`` that have a class, as float32.
+
+    ``"NAME, unequal"`` keeps from 150 rows of the largest class down to 5 of the smallest.
+    """
+    stem, _, unequal = name.partition(", ")
+    with np.load(folder / f"{stem}.npz") as file:
+        X, y = file["X"], file["y"].astype(np.intp)
+    rows = np.flatnonzero(y >= 0)[:n_rows]
+    if unequal:
+        n_classes, ranked = y.max() + 1, np.random.default_rng(0).permutation(y.max() + 1)
+        sizes = np.ceil(150 * (1 + np.arange(n_classes) / (1 + n_classes / 15)) ** -1.3).astype(int)
+        kept = [np.flatnonzero(y == c)[:size] for c, size in zip(ranked, sizes, strict=True)]
+        rows = np.sort(np.concatenate(kept))
+    return X[rows].astype(np.float32), y[rows]

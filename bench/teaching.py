@@ -8,6 +8,8 @@ import numpy as np
 from measure import peer
 from numpy.typing import NDArray
 from sklearn.cluster import KMeans
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import normalize
 from sklearn.semi_supervised import LabelSpreading
 from sklearn.svm import SVC
 
@@ -72,8 +74,10 @@ Method = Callable[[Features, int, int], Pupil]
 
 
 def guided(X: Features, n_clusters: int, seed: int) -> Pupil:
-    model = GuidedEAC(n_clusters, random_state=seed).fit(X)
+    return taught(GuidedEAC(n_clusters, random_state=seed).fit(X))
 
+
+def taught(model: GuidedEAC) -> Pupil:
     def learn(teacher: Teacher) -> Indices:
         if not teacher.chosen:
             return model.recluster(**teacher.answer_sample()).labels_
@@ -115,6 +119,29 @@ def svc(X: Features, n_clusters: int, seed: int) -> Pupil:
         if len(np.unique(known[known >= 0])) < 2:
             return np.zeros_like(known)
         return SVC(C=10).fit(X[known >= 0], known[known >= 0]).predict(X)
+
+    return learn
+
+
+def umap_kmeans(X: Features, n_clusters: int, seed: int) -> Pupil:
+    from umap import UMAP
+
+    layout = UMAP(n_components=10, metric="cosine", min_dist=0, random_state=seed).fit_transform(X)
+    return lambda teacher: KMeans(n_clusters, n_init=3, random_state=seed).fit_predict(layout)
+
+
+def logistic(X: Features, n_clusters: int, seed: int) -> Pupil:
+    """On unit rows. Its chosen labels are a random round, and then the smallest margins."""
+    X = normalize(X)
+
+    def learn(teacher: Teacher) -> Indices:
+        model, margins = LogisticRegression(C=100), np.random.default_rng(seed).random(len(X))
+        for questions in np.array_split(range(teacher.budget), N_ROUNDS if teacher.chosen else 1):
+            rows = np.argsort(margins + teacher.asked)[: len(questions)]
+            known = teacher.answer(rows)["partial_labels"]
+            model.fit(X[known >= 0], known[known >= 0])
+            margins = np.diff(np.sort(model.predict_proba(X))[:, -2:]).ravel()
+        return np.where(known >= 0, known, model.predict(X))
 
     return learn
 
