@@ -11,17 +11,21 @@ from libc.stdint cimport int32_t, uint8_t, uint32_t
 
 def pack(const int32_t[::1] labels, const int32_t[::1] places):
     """The bytes for ``labels[places]``."""
-    cdef Py_ssize_t i, n = places.shape[0], n_runs = 0, size = (n + 7) // 8
+    cdef Py_ssize_t i, byte, n = places.shape[0], n_runs = 0, size = (n + 7) // 8
     cdef uint8_t[::1] packed = np.empty(size + 5 * n, dtype=np.uint8)
     cdef int32_t[::1] steps = np.empty(n, dtype=np.int32)
-    cdef int32_t last = 0
-    cdef uint32_t code
+    cdef int32_t label, last = 0
+    cdef uint32_t bits, code
     with nogil:
-        packed[:size] = 0
-        for i in range(n):
-            steps[n_runs], last = labels[places[i]] - last, labels[places[i]]
-            packed[i >> 3] |= (steps[n_runs] != 0) << (i & 7)
-            n_runs += steps[n_runs] != 0
+        for byte in range(size):
+            bits = 0
+            for i in range(8 * byte, min(8 * byte + 8, n)):
+                label = labels[places[i]]
+                steps[n_runs] = label - last
+                bits |= (label != last) << (i & 7)
+                n_runs += label != last
+                last = label
+            packed[byte] = bits
         for i in range(n_runs):
             code = <uint32_t>steps[i] << 1 ^ <uint32_t>(steps[i] >> 31)
             while code > 127:

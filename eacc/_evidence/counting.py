@@ -1,5 +1,7 @@
 """Counting the votes between nodes, as a sparse or a dense matrix, in bounded memory."""
 
+import ctypes
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -25,7 +27,8 @@ _TASKS_PER_BATCH = 16
 
 # The index of all the rows is often larger than their co-association. So a large one is made for
 # one wave of blocks at a time, at the cost of a pass over the labels for each.
-_N_WAVES = {48 * 2**20: 1, 2**30: 4, np.inf: 8}  # by the most bytes in the whole index
+_WAVE_BYTES = 48 * 2**20  # or a byte for each label, if that is more
+_MOST_WAVES = 8
 
 
 class VoteCounter:
@@ -45,26 +48,29 @@ class VoteCounter:
         self._what = f"The co-association of {len(places):,} distinct rows"
 
         index_bytes = len(ensemble) * self._split(self._blocks, 0, 1)[0].nbytes
-        self._n_waves = next(count for most, count in _N_WAVES.items() if index_bytes <= most)
+        wave_bytes = max(_WAVE_BYTES, len(ensemble) * len(places))
+        n_waves = min(-(-index_bytes // wave_bytes), _MOST_WAVES, len(self._blocks))
+        self._waves = np.array_split(self._blocks, n_waves)
         require_memory(
-            index_bytes / self._n_waves,
+            index_bytes / n_waves,
             f"Indexing {len(ensemble):,} partitions of {len(places):,} distinct rows",
             "Use fewer partitions or rows.",
         )
-        self._whole = self._index(self._blocks) if self._n_waves == 1 else None
 
         n_sampled = min(16, 1 + len(self._blocks) // 16)
         sample = (2 * np.arange(n_sampled) + 1) * len(self._blocks) // (2 * n_sampled)
-        pieces, votes = self._whole or self._index(sample), self._scratch()
+        self._pieces, votes = self._index(np.union1d(self._waves[0], sample)), self._scratch()
         tallies = sum(
-            np.bincount(count_sparse(pieces, b, b + 1, votes, 1)[2], minlength=len(ensemble) + 1)
+            np.bincount(
+                count_sparse(self._pieces, b, b + 1, votes, 1)[2], minlength=len(ensemble) + 1
+            )
             for b in sample
         )
         # The estimated number of entries with at least each number of votes.
         self.n_entries = np.cumsum(np.flip(tallies))[::-1] / n_sampled * len(self._blocks)
 
     def count(self, fewest_votes: int = 1) -> Graph:
-        """The counts, in the smaller form. A sparse one drops those below ``fewest_votes``."""
+        """Call once. It takes the smaller form, and if sparse drops counts below the fewest."""
         sparse_bytes = self.n_entries[fewest_votes] * (4 + self._dtype.itemsize)
         dense_bytes = len(self._places) ** 2 * self._dtype.itemsize
         require_memory(min(sparse_bytes, dense_bytes), self._what, ADVICE)
@@ -101,21 +107,22 @@ class VoteCounter:
         per_task = _ENTRIES_PER_TASK * n_blocks / max(self.n_entries[1], 1)
         step = 1 + min(int(per_task), n_blocks // _TASKS_PER_BATCH)
 
-        def task(
-            pieces: PieceIndex, first: int, thread: threading.local, start: int, stop: int
-        ) -> T:
+        def task(first: int, thread: threading.local, start: int, stop: int) -> T:
             if not hasattr(thread, "votes"):
                 thread.votes = self._scratch()
-            return kernel(pieces, first + start, first + stop, thread.votes)
+            return kernel(self._pieces, first + start, first + stop, thread.votes)
 
         with progress_bar("Co-association", n_blocks, self._verbose) as bar:
-            for wave in filter(len, np.array_split(self._blocks, self._n_waves)):
-                pieces = self._whole or self._index(wave)
+            for wave in self._waves:
+                if wave[0]:
+                    self._pieces = self._index(wave)
                 for first in wave[:: step * _TASKS_PER_BATCH]:
                     count = min(step * _TASKS_PER_BATCH, wave[-1] + 1 - first)
-                    work = partial(task, pieces, first, threading.local())
+                    work = partial(task, first, threading.local())
                     yield map_blocks(work, count, step, self._n_jobs, bar=bar)
-                del pieces, work
+                del self._pieces, work
+                if len(self._waves) > 1:
+                    _return_freed_memory()
 
     def _index(self, blocks: Indices) -> PieceIndex:
         """All that is needed to count the votes of the given blocks."""
@@ -129,3 +136,9 @@ class VoteCounter:
 
     def _scratch(self) -> Array:
         return np.zeros((len(self._places), BLOCK), self._dtype)
+
+
+def _return_freed_memory() -> None:
+    """glibc keeps what a thread has freed for that thread, where the linkage cannot use it."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -48,10 +48,12 @@ def test_counts_and_confidence_match_the_definitions(seed):
 
 
 @pytest.mark.parametrize(("n_clusters", "dense"), [(3, True), (300, False)])
-@pytest.mark.parametrize("n_waves", [1, 4])
-def test_both_representations_over_many_tasks_and_threads(monkeypatch, n_clusters, dense, n_waves):
+@pytest.mark.parametrize("wave_bytes", [1, 2**30])
+def test_both_representations_over_many_tasks_and_threads(
+    monkeypatch, n_clusters, dense, wave_bytes
+):
     monkeypatch.setattr(counting, "_ENTRIES_PER_TASK", 1)
-    monkeypatch.setattr(counting, "_N_WAVES", {np.inf: n_waves})
+    monkeypatch.setattr(counting, "_WAVE_BYTES", wave_bytes)
     table = random_partitions(np.random.default_rng(0), 1500, 20, n_clusters, missing=0.2)
     evidence = evidence_of(table, n_jobs=2)
     assert evidence.counts.dense == dense
