@@ -35,7 +35,7 @@ def merge_crowded(forest: Forest, similarity: Similarity, rules: Rules, penalty:
         return False
     paired = constraints.classes[np.append(constraints.must_link, constraints.cannot_link)]
     classes = np.where(np.isin(constraints.classes, paired), -1, constraints.classes)
-    n_mixed = np.count_nonzero(classes[forest.leaders] < 0)
+    n_mixed = int(np.count_nonzero(classes[forest.leaders] < 0))
     n_entries = (n_mixed + n_nodes) * (n_mixed + n_nodes + len(constraints.class_names))
     if 2 * n_mixed > forest.n_clusters or n_entries > _MOST_ENTRIES:
         return False
