@@ -1,11 +1,16 @@
-"""Inputs that are hard on time, each at two sizes: ``python bench/run.py faults``."""
+"""Inputs that are hard on time or memory, each at two sizes: ``python bench/run.py faults``."""
 
+import re
+import resource
+import time
 from argparse import Namespace
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 import numpy as np
-from measure import best_time, best_times, print_table, seconds
+from measure import best_time, best_times, in_fresh_process, print_table, seconds
 from scipy import sparse
 
 from cnbc import CNBC, NBC
@@ -26,10 +31,13 @@ def long_conflict(n: int) -> Work:
         "must_link": np.column_stack([rows[:-1], rows[1:]]),
         "cannot_link": rows.reshape(2, -1).T,
     }
-    no_pairs = sparse.csr_array((n, n))
-    return partial(
-        refused, ConstraintConflict, linkage, no_pairs, "single", "precomputed", missing=1, **links
-    )
+
+    def work() -> None:
+        with suppress(ConstraintConflict):
+            linkage(sparse.csr_array((n, n)), "single", "precomputed", missing=1, **links)
+            raise AssertionError("The conflict was not found.")
+
+    return work
 
 
 def labelled_repeats(n: int) -> Work:
@@ -47,15 +55,18 @@ def star(n: int) -> Work:
 
 def too_many_rows(n: int) -> Work:
     matrix = sparse.coo_array(([0.5], ([0], [1])), shape=(n, n))
-    return partial(refused, MemoryError, linkage, matrix, metric="precomputed", missing=1)
+    return partial(linkage, matrix, metric="precomputed", missing=1)
 
 
-def refused(error: type[Exception], function: Callable, *args: object, **options: object) -> None:
-    try:
-        function(*args, **options)
-    except error:
-        return
-    raise AssertionError(f"{function.__name__} raised no {error.__name__}.")
+def many_groups(n: int) -> Work:
+    X = np.random.default_rng(0).random((n, 2))
+    return partial(linkage, X, "complete", must_link=np.arange(n).reshape(-1, 2))
+
+
+def many_cannot_links(n: int) -> Work:
+    rng = np.random.default_rng(0)
+    pairs = 2 * rng.integers(10_000, size=(n, 2)) + [0, 1]
+    return partial(CNBC().fit, rng.random((20_000, 2)), cannot_link=pairs)
 
 
 CASES: dict[str, tuple[Callable[[int], Work], int]] = {
@@ -64,14 +75,18 @@ CASES: dict[str, tuple[Callable[[int], Work], int]] = {
     "Conflict along a chain of n must-links": (long_conflict, 20_000),
     "Soft EAC, 50 distinct rows, n/20 classes": (labelled_repeats, 12_000),
     "Sparse average link on a star": (star, 20_000),
-    "MemoryError for sparse linkage of n rows": (too_many_rows, 2 * 10**8),
+}
+OVERSIZED = {
+    "Sparse linkage, n rows and one entry": (too_many_rows, 2 * 10**7, 2 * 10**8),
+    "Complete link, n/2 must-link groups": (many_groups, 7000, 70_000),
+    "CNBC, n cannot-links": (many_cannot_links, 1_800_000, 18_000_000),
 }
 
 
 def growth(options: Namespace) -> None:
     def rows() -> Iterator[list[object]]:
         for name, (prepare, n) in CASES.items():
-            n = n // 10 if options.quick and prepare is not too_many_rows else n
+            n = n // 10 if options.quick else n
             small, large = (best_time(prepare(size), 2)[0] for size in (n, 10 * n))
             yield [name, f"{n:,}", seconds(small), seconds(large), f"{large / small:.1f}×"]
 
@@ -93,4 +108,26 @@ def wide_neighborhoods(options: Namespace) -> None:
     print_table("n/5 neighbours, 100 labels", ["n", "NBC", "CNBC", "Ratio"], rows())
 
 
-PARTS = {"growth": growth, "neighborhoods": wide_neighborhoods}
+def under_a_cap(prepare: Callable[[int], Work], n: int) -> str:
+    """What becomes of the work with 250 MB of address space to spare. Linux only."""
+    work = prepare(n)
+    used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (used + 250_000_000, resource.RLIM_INFINITY))
+    start, outcome = time.perf_counter(), "done"
+    try:
+        work()
+    except MemoryError as error:
+        needed = re.search(r"needs \S+ GB", str(error))
+        outcome = needed[0] if needed else "FAILED PART-WAY"
+    return f"n = {n:,}: {outcome}, after {seconds(time.perf_counter() - start)}"
+
+
+def memory(options: Namespace) -> None:
+    rows = (
+        [name, *(in_fresh_process(under_a_cap, prepare, n)[0] for n in sizes)]
+        for name, (prepare, *sizes) in OVERSIZED.items()
+    )
+    print_table("With 250 MB free", ["Input".ljust(36), "Smaller".ljust(48), "Larger"], rows)
+
+
+PARTS = {"growth": growth, "memory": memory, "neighborhoods": wide_neighborhoods}
