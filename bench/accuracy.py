@@ -15,7 +15,18 @@ from measure import peer, print_table
 from numpy.typing import NDArray
 from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.preprocessing import normalize, scale
-from teaching import KINDS, Method, Pupil, Teacher, guided, label_spreading, logistic, peers, svc, umap_kmeans
+from teaching import (
+    KINDS,
+    Method,
+    Pupil,
+    Teacher,
+    guided,
+    label_spreading,
+    logistic,
+    peers,
+    svc,
+    umap_kmeans,
+)
 
 from eacc import consistency_index
 
@@ -217,7 +228,9 @@ def embedding_peers(options: Namespace) -> None:
 
     def scores(X: NDArray[np.float64], y: NDArray[np.intp]) -> list[float]:
         with warnings.catch_warnings(action="ignore"):
-            pupils = [(method(normalize(X), y.max() + 1, 0), kind) for method, kind in rivals.values()]
+            pupils = [
+                (method(normalize(X), y.max() + 1, 0), kind) for method, kind in rivals.values()
+            ]
             return [_with_300(pupil, y, kind, 0) for pupil, kind in pupils]
 
     table = [scores(*embeddings(name, options.data)) for name in EMBEDDING_SETS]

@@ -27,7 +27,9 @@ def sparse_text(options: Namespace) -> None:
     for seed in range(3):
         known = Teacher(y, "random labels", 300, seed).answer_sample()["partial_labels"]
         rows = np.flatnonzero(known >= 0)
-        guesses = [LogisticRegression(C=c).fit(X[rows], y[rows]).predict(X) for c in (10, 100, 1000)]
+        guesses = [
+            LogisticRegression(C=c).fit(X[rows], y[rows]).predict(X) for c in (10, 100, 1000)
+        ]
         labels = [np.where(known >= 0, known, guess) for guess in guesses]
         labels.append(model.recluster(partial_labels=known).labels_)
         runs.append([100 * consistency_index(y, each) for each in labels])
@@ -47,8 +49,12 @@ def penguins(options: Namespace) -> None:
     numbers = table.select_dtypes("number").columns
     for seed in range(5):
         holed = table.copy()
-        holed[numbers] = table[numbers].mask(np.random.default_rng(seed).random((len(table), 4)) < 0.1)
-        fits = (GuidedEAC(3, random_state=seed).fit(each) for each in (table[numbers], table, holed))
+        holed[numbers] = table[numbers].mask(
+            np.random.default_rng(seed).random((len(table), 4)) < 0.1
+        )
+        fits = (
+            GuidedEAC(3, random_state=seed).fit(each) for each in (table[numbers], table, holed)
+        )
         runs.append([100 * consistency_index(species, model.labels_) for model in fits])
     print_table(
         "Palmer penguins with no answers, five seeds",
@@ -107,7 +113,9 @@ def times(options: Namespace) -> None:
 
 def _fit_birch(folder: Path | None, n_rows: int) -> tuple[float, float]:
     X, y = birch(folder, n_rows)
-    elapsed, labels = best_time(lambda: GuidedEAC(100, random_state=0).fit_predict(X, partial_labels=some_labels(y)), 1)
+    elapsed, labels = best_time(
+        lambda: GuidedEAC(100, random_state=0).fit_predict(X, partial_labels=some_labels(y)), 1
+    )
     return 100 * consistency_index(y, labels), elapsed
 
 
@@ -121,4 +129,10 @@ def memory(options: Namespace) -> None:
     )
 
 
-PARTS = {"sparse": sparse_text, "penguins": penguins, "new": new_rows, "times": times, "memory": memory}
+PARTS = {
+    "sparse": sparse_text,
+    "penguins": penguins,
+    "new": new_rows,
+    "times": times,
+    "memory": memory,
+}

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from eacc._bounds import SIZE_PARAMETERS, Sizes
 from eacc._consensus import Fitted, Request
 from eacc._core.constraints.given import check_constraints
-from eacc._core.estimator import Clusterer, warn_if_y_is_partial
+from eacc._core.estimator import Clusterer, warn_if_distances, warn_if_y_is_partial
 from eacc._core.inputs.features import read_sample_weight
 from eacc._core.parallel import progress_bar
 from eacc._core.sklearn_compat import HasMethods, Interval, StrOptions
@@ -212,13 +212,15 @@ class EAC(Clusterer):
             self._start_fit(
                 X, partial_labels=partial_labels, sources=sources, sample_weight=sample_weight
             )
-            recipe = Recipe(*(getattr(self, field.name) for field in fields(Recipe)))
+            recipe = Recipe(*(self._parameter(field.name) for field in fields(Recipe)))
             if self.ensemble == "labels":
                 ensemble, landmarks = table_ensemble(X), Landmarks(None, None)
                 points, n_rows = None, len(ensemble.order)
             else:
                 features, points = recipe.read(X)
                 n_rows = features.shape[0]
+                if isinstance(self.ensemble, str):  # a clusterer may take distances
+                    warn_if_distances(features)
             validate_data(self, X, skip_check_array=True)
             self._weights = read_sample_weight(sample_weight, n_rows)
             request = self._request(n_rows, must_link, cannot_link, partial_labels, sources)
@@ -349,7 +351,7 @@ class EAC(Clusterer):
 
     def _request(self, n_rows: int, *constraints: PairsLike | LabelsLike) -> Request:
         return Request(
-            self.n_clusters,
+            self._parameter("n_clusters"),
             self.distance_threshold,
             make_rules(self.linkage, self.penalty, check_constraints(n_rows, *constraints)),
             self.penalty,

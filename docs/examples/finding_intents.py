@@ -23,7 +23,9 @@ rng = np.random.default_rng(0)
 
 def write_messages(count):
     intents = rng.choice(list(WORDS), count, p=[0.35, 0.25, 0.2, 0.12, 0.08])
-    words = ([*rng.choice(WORDS[i].split(), 4, replace=False), *rng.choice(FILLER, 2)] for i in intents)
+    words = (
+        [*rng.choice(WORDS[i].split(), 4, replace=False), *rng.choice(FILLER, 2)] for i in intents
+    )
     return [" ".join(rng.permutation(each)) for each in words], intents
 
 

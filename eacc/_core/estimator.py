@@ -103,6 +103,11 @@ class Clusterer(ClusterMixin, BaseEstimator):
             warn(f"recluster ignores the change to {' and '.join(changed)}; call fit to apply it.")
         warn_if_reordered(self._cache.get("row_index"), "X", **per_row)
 
+    def _parameter(self, name: str) -> Any:
+        """Its value, as a Python number if it is one of NumPy's, whose small types overflow."""
+        value = getattr(self, name)
+        return value.item() if isinstance(value, np.generic) else value
+
     def _settings(self) -> dict[str, Any]:
         return {name: _plain(getattr(self, name)) for name in self._needs_fit}
 
@@ -112,7 +117,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
         features = read_features(X, name, copy=reset, min_rows=2 if reset else 1, **options)
         validate_data(self, X, reset=reset, skip_check_array=True)
         if reset:
-            _warn_if_distances(features)
+            warn_if_distances(features)
         return features
 
     def _check_table(self, X: DataLike, *, reset: bool, **options: Any) -> Features:
@@ -126,11 +131,11 @@ class Clusterer(ClusterMixin, BaseEstimator):
             validate_data(self, X, reset=reset, skip_check_array=True)
         if reset:
             self._columns = columns
-            _warn_if_distances(features)
+            warn_if_distances(features)
         return features
 
 
-def _warn_if_distances(X: Features) -> None:
+def warn_if_distances(X: Features) -> None:
     if isinstance(X, np.ndarray) and len(X) > 3 and looks_like_distances(X):
         warn(
             "X is square and symmetric with a zero diagonal, but is being read as features. If it "

@@ -16,9 +16,8 @@ T = TypeVar("T")
 
 def count_threads(n_jobs: int | None) -> int:
     """Read ``n_jobs`` as joblib's threads do. Its processes refuse to run in a pool's worker."""
-    return ThreadingBackend().effective_n_jobs(
-        get_active_backend()[1] if n_jobs is None else n_jobs
-    )
+    n_jobs = get_active_backend()[1] if n_jobs is None else int(n_jobs)
+    return ThreadingBackend().effective_n_jobs(n_jobs)
 
 
 def progress_bar(title: str, total: int, verbose: bool) -> tqdm:

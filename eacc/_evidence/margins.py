@@ -5,6 +5,7 @@ from sklearn.utils.validation import check_non_negative
 
 from eacc._core.inputs.features import read_features
 from eacc._core.inputs.labels import read_clusters
+from eacc._core.inputs.order import row_index, warn_if_reordered
 from eacc._core.types import DataLike, Floats, Indices, LabelsLike
 from eacc._evidence.graph import Graph
 from eacc._evidence.parts import find_parts
@@ -41,6 +42,7 @@ def confidence(coassociation: DataLike, labels: LabelsLike) -> Floats:
     matrix = read_features(coassociation, "confidence", name="coassociation", accept_sparse=True)
     check_non_negative(matrix, "coassociation")
     clusters = read_clusters(labels, "labels")
+    warn_if_reordered(row_index(coassociation), "coassociation", labels=labels)
     n_rows = len(clusters)
     if matrix.shape != (n_rows, n_rows):
         raise ValueError(

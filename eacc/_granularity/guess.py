@@ -18,6 +18,7 @@ SATURATION = 1.5  # how fast a contrast nears its full worth, so that a gap hide
 DETAIL = 0.3  # the power of a cluster's information: of clear clusters, finer ones say more
 COST = 0.12  # of a cluster, in rows, for each root of the number of rows
 NEARLY_ALL = 0.8  # of the rows; a cluster with more is split as the root would be
+FEW_VALUES = 15  # all neighbours, so they show no contrast; if much repeated, each is a cluster
 CHANCE = 0.63  # the root mean square contrast that uniform and Gaussian rows stay below
 
 
@@ -37,6 +38,8 @@ def guess_clusters(tree: Tree) -> Indices:
         if sizes[parts] @ contrasts[parts] ** 2 < CHANCE**2 * largest:
             break
         chosen = finer
+    if len(chosen) == 1 and tree.n_leaves <= FEW_VALUES and sizes.min() >= LEAST_SIZE:
+        return np.arange(tree.n_leaves)
     return _adopt_strays(tree, _number_leaves(tree, chosen))
 
 

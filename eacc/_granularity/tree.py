@@ -55,7 +55,9 @@ def build_tree(affinity: Graph, sizes: Floats) -> Tree:
 def _balance(affinity: Graph, sizes: Floats) -> sparse.csr_array:
     """Keep and sharpen the strongest edges, then scale both their ends as Sinkhorn does."""
     flows = strongest_edges(affinity, N_EDGES)
-    flows.data = (flows.data / (affinity.values.max(initial=0) or 1)) ** np.interp(len(sizes), *SHARPENING)
+    flows.data = (flows.data / (affinity.values.max(initial=0) or 1)) ** np.interp(
+        len(sizes), *SHARPENING
+    )
     flows = flows.maximum(flows.T)
     twins = np.maximum(sizes - 1, 0)  # the rest of a row's own node, at the highest affinity
     scales = np.ones(len(sizes))

@@ -1,5 +1,7 @@
 """The PAC curve."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
@@ -36,7 +38,12 @@ def stability(result: Bunch, *, ax: Axes | None = None) -> Axes:
     pac, best = np.asarray(result.pac)[firsts], result.best_n_clusters
     ax = given_or_new(ax)
     ax.plot(numbers, pac, color=PALETTE[0], marker="o", clip_on=False)
-    ring = {"markersize": 14, "fillstyle": "none", "clip_on": False, "label": f"best: {best}"}
+    ring: dict[str, Any] = {
+        "markersize": 14,
+        "fillstyle": "none",
+        "clip_on": False,
+        "label": f"best: {best}",
+    }
     ax.plot([best], pac[numbers == best], "o", color=INK, **ring)
     ax.set(xlabel="number of clusters", ylabel="proportion of ambiguous pairs (PAC)", ylim=0)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

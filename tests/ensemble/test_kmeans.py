@@ -1,3 +1,4 @@
+import gc
 import multiprocessing
 import signal
 import sys
@@ -121,11 +122,12 @@ def test_too_many_bounds_for_memory(monkeypatch):
 def test_ctrl_c_ends_all_threads(request, d, n_jobs):
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
-    before = threading.active_count()
+    X, before = gaussian(10_000, d), threading.active_count()
+    gc.collect()  # now, for Python drops a signal that comes during a collection's callbacks
     ctrl_c = threading.Timer(0.1, signal.pthread_kill, (threading.get_ident(), signal.SIGINT))
     ctrl_c.start()
     with pytest.raises(KeyboardInterrupt):
-        partition(gaussian(10_000, d), 4000 // d, n_jobs=n_jobs)
+        partition(X, 4000 // d, n_jobs=n_jobs)
     ctrl_c.join()
     assert threading.active_count() == before
 

@@ -94,7 +94,7 @@ halves = rng.integers(2, size=(100_000, 30))
 for work in [
     lambda: make("complete").fit(rows),
     lambda: make("EAC", n_partitions=5000).fit(rows),
-    lambda: make("GuidedEAC", n_partitions=50_000).fit(rows),
+    lambda: make("GuidedEAC", n_clusters=2000).fit(rows),
     lambda: EAC(ensemble="labels").fit(halves),
     lambda: EAC(ensemble="labels").fit(halves[:, :2]).coassociation(),
     lambda: NBC(20_000).fit(rows),

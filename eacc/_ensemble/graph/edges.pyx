@@ -13,7 +13,7 @@ cdef class Edges:
     """The edges of point ``i`` are ``starts[i]`` to ``starts[i + 1]`` of `ends` and `lengths`.
 
     Point ``i`` of the neighbour lists is renumbered ``rank[i]``. Lengths are scaled so that no
-    path overflows.
+    path overflows, and no path takes an edge of infinite length.
     """
 
     def __init__(
@@ -22,7 +22,8 @@ cdef class Edges:
         cdef Py_ssize_t n = indices.shape[0], k = indices.shape[1], i, j, other, work = 0
         cdef unsigned char[:, ::1] one_way = np.empty((n, k), dtype=np.uint8)
         cdef int64_t[::1] cursor = np.full(n, k, dtype=np.int64)
-        cdef double scale = 2.0 ** (90 - int(np.frexp(np.max(lengths, initial=0))[1]))
+        longest = np.max(lengths, initial=0, where=np.isfinite(lengths))
+        cdef double scale = 2.0 ** (90 - int(np.frexp(longest)[1]))
         with nogil:
             for i in range(n):
                 for j in range(k):

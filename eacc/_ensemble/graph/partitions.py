@@ -3,7 +3,7 @@
 import numpy as np
 
 from eacc._core.parallel import map_blocks
-from eacc._core.types import Array, Floats, Indices, Seed
+from eacc._core.types import Array, Floats, Indices, Mask, Seed
 from eacc._ensemble.draws import default_k_range, draw_partitions
 from eacc._ensemble.graph.edges import Edges
 from eacc._ensemble.graph.growth import grow
@@ -12,6 +12,23 @@ from eacc._ensemble.starts import draw_starts
 # No cluster grows beyond this many times the mean size. A hub that is a neighbour of most points
 # would otherwise put them all together, and make the co-association dense.
 _LARGEST = 32
+_LEAST_GROUP = 4  # points; fewer are outliers, which go with the nearest cluster
+_GAP = 25  # in squared distance
+
+
+def across_gaps(lengths: Array) -> Mask:
+    """The edges that leave a far group which has fewer points than a neighbourhood.
+
+    Such an edge is far longer than one before it in its list, and than most neighbourhoods are wide.
+    """
+    crosses = np.zeros(lengths.shape, dtype=bool)
+    if lengths.shape[1] >= _LEAST_GROUP:
+        usual = np.quantile(lengths[:, -1], 0.9)
+        far = np.flatnonzero(lengths[:, -1] / _GAP > usual)
+        tail = lengths[far, _LEAST_GROUP - 2 :]
+        jumps = tail[:, 1:] / _GAP > np.maximum(tail[:, :-1], usual)
+        crosses[far, _LEAST_GROUP - 1 :] = np.logical_or.accumulate(jumps, axis=1)
+    return crosses
 
 
 class GraphPartitioner:
@@ -33,7 +50,9 @@ class GraphPartitioner:
         rank = rank.astype(np.int32)
         self.places = rank if point_of_row is None else rank[point_of_row]
         self._weights = None if weights is None else np.bincount(rank, weights)
-        self._edges = Edges(*neighbors, rank)
+        # Otherwise a far group that draws no start would join the nearest cluster, however far.
+        ends, lengths = neighbors
+        self._edges = Edges(ends, np.where(across_gaps(lengths), np.inf, lengths), rank)
 
     def grow(self, seed: int, k: int) -> tuple[Array, Indices]:
         """Each point's cluster, and each cluster's start. There are at least ``k``."""

@@ -83,6 +83,7 @@ class Views:
 
     def _first_alike(self, view: View) -> View:
         some = self._typical[sample(128, len(self._typical))]
+        some = np.vstack([some, np.zeros_like(some[:1])])  # the centre, in case there is one row
         own = pdist(view.transform(some))
         for other in dict.fromkeys(self.named.values()):
             differences = own - pdist(other.transform(some))

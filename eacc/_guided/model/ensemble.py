@@ -13,7 +13,7 @@ from eacc._core.inputs.rows import Rows
 from eacc._core.parallel import map_blocks, progress_bar
 from eacc._core.types import Array, Indices
 from eacc._ensemble.draws import default_k_range, draw_partitions
-from eacc._ensemble.graph.partitions import GraphPartitioner
+from eacc._ensemble.graph.partitions import GraphPartitioner, across_gaps
 from eacc._granularity import Levels, find_levels
 from eacc._guided import settings
 from eacc._guided.arithmetic import Table, divide
@@ -148,9 +148,10 @@ class Ensemble:
 
     def _make_cells(self, member: Member, count: int) -> Cells:
         ends, lengths = self.graphs[member.view]
-        # A far group that drew no start joins the nearest cluster, but is no part of it.
+        # An outlier joins the nearest cluster of each partition, but is no part of it.
         with np.errstate(over="ignore"):
             reach = np.where(lengths > 0, divide(lengths[:, -1][ends], lengths), 1).clip(_TRACE, 1)
+        reach[across_gaps(lengths)] = _TRACE
         strengths = member.votes / np.float32(member.n_partitions) + _TRACE
         edges = _as_matrix(ends, strengths * reach**settings.LONG_EDGE_DECAY / 2, len(ends))
         counts = np.bincount(self.rows.point_of_row, self.row_weights > 0).astype(np.float32)
