@@ -318,7 +318,7 @@ class GuidedEAC(Clusterer):
             sizes,
             constraints,
             hard=False,
-            points=lambda: beliefs.points[ensemble.rows.point_of_row],
+            points=lambda: ensemble.sphered(labels),
         )
         self.labels_, self._memberships = renumber(labels, memberships, final)
         self._metric = store_metric(ensemble.views.columns, beliefs.view)

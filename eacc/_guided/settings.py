@@ -7,10 +7,12 @@ Constants that only bound time, memory or rounding stay with their code.
 # Features
 
 MOST_AXES = 128  # wider data are reduced to their principal axes, as the rest is mostly noise
+MOST_SPARSE_AXES = 256  # words are nearly independent, so they need more
 N_SAMPLED = 5000  # rows enough to estimate percentiles, axes and covariances
 FENCE = 2.0  # a value is wild this far past the 1st or 99th percentile, in units of their gap
 MOST_LEVELS = 10  # with more values, the gaps in a column no longer part all neighbours
 LEAST_WEIGHT = 0.02  # of a column that agrees with nothing: it still tells equal rows apart
+REDUNDANT = 0.2  # the weight of a discrete column that agrees only with continuous ones
 IMPUTATION_STEPS = 15  # enough to settle; with none, a missing value is its column's mean
 WHITENING = {"damped": 1.0, "white": 0.1}  # mean variances added to each, so noise stays faint
 USUAL_LENGTH = 2.0  # wide rows within this factor of the typical length keep only their direction
@@ -33,17 +35,18 @@ LEAST_PARTED = 0.002  # to part fewer neighbours than this share is as good as t
 MIXTURE_ODDS = 3.0  # for the Gaussian mixture against the linkages, if it parts no more neighbours
 MIXTURE_STEPS = 10  # it starts from a good clustering, so it has little way to go
 SHRINKAGE = 0.05  # mean variances added to each, so that no faint direction decides alone
-PAIR_PULL = 2.0  # the log-odds that a pair adds to a merge between its rows' cells
+PAIR_PULL = 1.0  # the log-odds that a pair adds to a merge; with more, a wrong one joins far cells
 LABEL_PULL = 5.0  # the same for a label, which is in effect many pairs
-EVEN_PULL = 3.0  # shared neighbours vary more than distances do, so answers must pull harder
+EVEN_PULL = 2.0  # shared neighbours vary more than distances do, so answers must pull harder
 INCUMBENT = 2.0  # log-odds for the outcome without answers, which a few should not overturn
 HINDSIGHT = 2.5  # log-odds against a clustering that has seen the answers that judge it
-TEMPER = 1.2  # evidence grows as this times the root of the answered rows, so many voters remain
+TEMPER = 1.0  # evidence grows as this times the root of the answered rows, so many voters remain
 MISFIT = 0.1  # the chance that a good clustering disagrees with an answer
 
 # Weighing and spreading the answers
 
 ERROR = 0.03  # the chance that an answer of weight 1 is wrong
+STRAY = 0.15  # the chance that an answered row belongs to any cluster, whatever the vote says
 N_SWEEPS = 10  # of belief propagation; also the longest chain along which an answer is felt
 SELF_TRUST = 2.5  # our own log-odds against an answer: less than it takes to overrule one
 EXPERTS = ("white", "relevant")  # the views of the regression, beside the smoothed one
@@ -52,10 +55,12 @@ RIDGE = 0.03  # the views have unit size, so one kernel suits them all
 KERNEL_DECAY = 1.5  # likewise
 KERNEL_CONSTANT = 0.1  # an intercept, for the classes' sizes
 EVENNESS = 2.0  # keeps the experts' weights even until their errors differ by a few rows' worth
-HALF_SAY = 7.0  # the grounds at which the regression has half of its most say
-MOST_SAY = 0.8  # the vote has seen the unanswered rows, so it always keeps some
+HALF_SAY = 7.0  # the grounds at which the regression has half of the say
 PAIR_WORTH = 0.7  # in labels: a pair touches two rows, but names the class of neither
 MIXTURE_SAY = 0.25  # enough to settle close calls; more does harm where classes are not convex
+POLISHING_STEPS = 2  # for wide rows; further steps drift from the answers
+DISCRIMINANT_SAY = 0.33  # of their log-odds, which count a hundred axes as independent
+WIDE_SHRINKAGE = 1.0  # a covariance of so many axes is mostly noise
 SHARPNESS = 5.0  # the log-odds that a difference of 1 in the scores stands for, with two clusters
 
 # New rows
@@ -67,6 +72,9 @@ VOTER_DECAY = 2  # a power of the squared distance, so that a small cluster is n
 
 LEAST_DOUBT = 0.1  # even a sure row may be wrong, so no region is ignored for good
 PIECE_QUESTIONS = 5  # for each cluster; after that, pairs that place single rows teach more
+ROWS_PER_PIECE_QUESTION = 20  # but in large data one row is nothing, so they go on for longer
+REFUSED = 1.0  # the power by which a piece's cannot-links put off the next question about it
+UNNAMED = 1.0  # the doubt about a row whose cluster has no label yet, however sure it is of that
 REUSE = 0.7  # how much less central a row may be, in mean squared distances, for being known
 SETTLED = 0.9  # the chance at which an answered row needs no further question
 BETWEEN_HUBS = 0.3  # the most of a later round that goes on whether two clusters are really one

@@ -143,3 +143,11 @@ def test_verbose_shows_each_phase(capsys):
 def test_slow_kmeans_points_to_the_graph_before_it_starts():
     with pytest.raises(UserWarning, match='ensemble="graph"'):  # warnings are errors here
         EAC(n_partitions=2000).fit(RNG.normal(size=(8000, 100)))
+
+
+@pytest.mark.parametrize("n_features", [1, 2, 30])
+def test_far_groups_smaller_than_a_neighbourhood_stay_apart(n_features):
+    y = np.repeat([0, 1, 2], [2000, 8, 8])
+    X = np.random.default_rng(0).normal(np.array([0, 50, 500])[y, None], size=(2016, n_features))
+    labels = EAC(3, ensemble="graph", n_partitions=30, random_state=0).fit_predict(X)
+    np.testing.assert_array_equal(labels, y)

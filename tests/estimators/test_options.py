@@ -169,3 +169,11 @@ def test_a_mixed_table_in_either_library():
     assert model.predict_proba(nothing).sum() == pytest.approx(1)
     with pytest.raises(ValueError, match="same order"):
         model.predict(frame.iloc[:, ::-1])
+
+
+@pytest.mark.parametrize("name", ["EAC", "GuidedEAC"])
+def test_parameters_of_numpy_s_small_types(name):
+    options = {"n_clusters": 100, "n_partitions": 120, "n_jobs": 2}
+    small = {key: np.int8(value) for key, value in options.items()}
+    expected = make(name, **options).fit_predict(np.r_[X, X + 1])
+    np.testing.assert_array_equal(make(name, **small).fit_predict(np.r_[X, X + 1]), expected)

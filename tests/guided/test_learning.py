@@ -4,6 +4,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from guided_cases import fitted, judge, reveal, score, wide_rows
 from scipy import sparse
 from sklearn.datasets import load_digits, load_iris, load_wine, make_blobs, make_circles
 from sklearn.metrics import roc_auc_score
@@ -11,21 +12,6 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from eacc import GuidedEAC, consistency_index, sample_pairs, violations
-
-
-def fitted(X, n_clusters, **answers):
-    return GuidedEAC(n_clusters, n_partitions=60, random_state=0).fit(X, **answers)
-
-
-def reveal(y, rows):
-    known = np.full(len(y), -1)
-    known[rows] = y[rows]
-    return known
-
-
-def judge(y, pairs):
-    same = y[pairs[:, 0]] == y[pairs[:, 1]]
-    return {"must_link": pairs[same], "cannot_link": pairs[~same]}
 
 
 @pytest.fixture(scope="module")
@@ -123,21 +109,29 @@ def test_random_labels_beat_a_support_vector_machine(digits):
     assert np.mean(leads) > 0.01
 
 
-def test_chosen_answers_teach_and_can_be_taken_back(digits):
-    X, y, model = digits
-    rows, pairs = np.empty(0, int), np.empty((0, 2), int)
-    unguided = model.recluster().labels_
-    for _ in range(5):
-        rows = np.r_[rows, model.suggest_points(12)]
-        model.recluster(partial_labels=reveal(y, rows))
-    assert consistency_index(y, model.labels_) > 0.92
+@pytest.mark.parametrize("of_pairs", [False, True])
+def test_chosen_answers_teach_more_than_random_ones(of_pairs):
+    X, y = wide_rows([200, 100, 60, 40, 30, 20, 20, 15, 15, 10, 10, 10], spread=1.2)
+    kinds = ("chosen pairs", "random pairs") if of_pairs else ("chosen labels", "random labels")
+    chosen, random = (np.mean([score(X, y, kind, 60, seed) for seed in range(3)]) for kind in kinds)
+    assert chosen > random + 0.02
 
+
+def test_answers_can_be_taken_back(digits):
+    X, y, model = digits
+    unguided = model.recluster().labels_
+    answers = judge(y, model.suggest_pairs(100))
+    assert (model.recluster(**answers).labels_ != unguided).any()
+    np.testing.assert_array_equal(fitted(X, 10, **answers).confidence_, model.confidence_)
     np.testing.assert_array_equal(model.recluster().labels_, unguided)
-    for _ in range(15):
-        pairs = np.r_[pairs, model.suggest_pairs(20)]
-        model.recluster(**judge(y, pairs))
-    assert consistency_index(y, model.labels_) > 0.88
-    np.testing.assert_array_equal(fitted(X, 10, **judge(y, pairs)).confidence_, model.confidence_)
+
+
+def test_wrong_must_links_between_far_rows_do_little_harm():
+    X, y = wide_rows([40] * 25)
+    pairs = sample_pairs(np.zeros(len(y)), 200, random_state=0)
+    answers = judge(y, pairs[20:])
+    answers["must_link"] = np.r_[answers["must_link"], pairs[:20]]
+    assert consistency_index(y, fitted(X, 25, **answers).labels_) > 0.93
 
 
 def test_confidence_is_lower_where_the_labels_are_wrong(digits):

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import linalg, sparse
 from sklearn.utils.extmath import randomized_svd
 
-from eacc._core.types import Array, Features, Floats, Indices
+from eacc._core.types import Array, Features, Floats, Indices, Mask
 from eacc._guided import settings
 from eacc._guided.arithmetic import Table, divide, sample
 
@@ -39,7 +39,7 @@ class DenseColumns:
         some = divide(some.clip(low, low + ranges) - low, ranges).astype(np.float32)
         present = ~np.isnan(some)
         centre = divide(some.sum(axis=0, where=present), present.sum(axis=0)).astype(np.float32)
-        variances, axes = principal_axes(np.where(present, some - centre, 0))
+        variances, axes = principal_axes(np.where(present, some - centre, 0), settings.MOST_AXES)
         shared = divide(variances, variances + _NOISE * variances.mean())
         return cls(low, ranges, centre, axes * np.sqrt(shared))
 
@@ -85,7 +85,7 @@ class SparseColumns:
         some = X[sample(_SPARSE_SAMPLED, X.shape[0])]
         used = np.union1d(some.indices, [0])
         some = _unit_rows(some[:, used])
-        n_axes = min(settings.MOST_AXES, *some.shape)
+        n_axes = min(settings.MOST_SPARSE_AXES, *some.shape)
         axes = randomized_svd(some, n_axes, n_iter=4, random_state=0)[2].T.copy()
         uncentred = cls(used, axes, np.zeros(n_axes, np.float32))
         return cls(used, axes, uncentred.typical(X).mean(axis=0))
@@ -114,13 +114,20 @@ def restore_columns(stored: dict[str, Array]) -> Columns:
     return SparseColumns(**stored) if "used" in stored else DenseColumns(**stored)
 
 
-def principal_axes(centred: Table) -> tuple[Table, Table]:
-    """The variances along the leading axes, and those axes as columns."""
-    if centred.shape[1] > 8 * settings.MOST_AXES:
-        _, values, rows = randomized_svd(centred, settings.MOST_AXES, n_iter=3, random_state=0)
+def find_present(X: Features, columns: Columns) -> Mask:
+    """Which values of the typical columns were given, and not estimated."""
+    if sparse.issparse(X):
+        return np.ones((1, len(columns.centre)), dtype=bool)
+    return ~np.isnan(X[sample(settings.N_SAMPLED, X.shape[0])])
+
+
+def principal_axes(centred: Table, count: int) -> tuple[Table, Table]:
+    """The variances along the ``count`` leading axes, and those axes as columns."""
+    if centred.shape[1] > 8 * count:
+        _, values, rows = randomized_svd(centred, count, n_iter=3, random_state=0)
         return values**2 / len(centred), rows.T
     variances, axes = linalg.eigh(centred.T @ centred / len(centred), driver="evd")
-    return variances[-settings.MOST_AXES :].clip(0), axes[:, -settings.MOST_AXES :]
+    return variances[-count:].clip(0), axes[:, -count:]
 
 
 def _fences(some: Floats) -> tuple[Floats, Floats]:

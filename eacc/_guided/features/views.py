@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.sparse import issparse
 from scipy.spatial.distance import pdist
 
 from eacc._core.parallel import map_blocks
 from eacc._core.types import Features
 from eacc._guided import settings
 from eacc._guided.arithmetic import Table, block_size, divide, sample
-from eacc._guided.features.columns import Columns, fit_columns, principal_axes
+from eacc._guided.features.columns import Columns, find_present, fit_columns, principal_axes
 from eacc._guided.features.discrete import weigh_columns
 
 _ALIKE = 0.05  # views whose distances differ by less than this share are not worth having twice
@@ -50,10 +51,11 @@ class Views:
         self.columns = fit_columns(X)
         self._typical = typical = self.columns.typical(X)
         self.is_wide = X.shape[1] > settings.MOST_AXES
-        weights = weigh_columns(typical)
+        self._n_axes = settings.MOST_SPARSE_AXES if issparse(X) else settings.MOST_AXES
+        weights = weigh_columns(typical, find_present(X, self.columns))
         self._spreads = typical.std(axis=0)
 
-        variances, axes = principal_axes(typical * weights)
+        variances, axes = principal_axes(typical * weights, self._n_axes)
         units = weights * divide(self.columns.ranges, self.columns.ranges.max())
         matrices = {"ranged": weights[:, None] * axes, "raw": self._rescaling(units)}
         for name, floor in settings.WHITENING.items():
@@ -70,16 +72,16 @@ class Views:
         between = divide((memberships.T @ centred) ** 2, memberships.sum(axis=0)[:, None])
         explained = divide(between.sum(axis=0), np.square(centred).sum(axis=0))
         relevance = np.sqrt(explained / (1.1 - explained))  # the tenth bounds a perfect column
-        best = np.argsort(-relevance, kind="stable")[: settings.MOST_AXES]
+        best = np.argsort(-relevance, kind="stable")[: self._n_axes]
         matrix = np.zeros((len(relevance), len(best)))
         matrix[best, np.arange(len(best))] = divide(relevance, self._spreads)[best]
         return self._first_alike(View.of(matrix, self._typical, self.is_wide))
 
     def _rescaling(self, factors: Table) -> Table:
         factors = factors.astype(np.float32)
-        if len(factors) <= settings.MOST_AXES:
+        if len(factors) <= self._n_axes:
             return np.diag(factors)
-        return factors[:, None] * principal_axes(self._typical * factors)[1]
+        return factors[:, None] * principal_axes(self._typical * factors, self._n_axes)[1]
 
     def _first_alike(self, view: View) -> View:
         some = self._typical[sample(128, len(self._typical))]

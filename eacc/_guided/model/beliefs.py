@@ -12,7 +12,7 @@ from eacc._guided.arithmetic import Table, best_of_each, indicator, off_centre, 
 from eacc._guided.features.views import View
 from eacc._guided.model.answers import Answers
 from eacc._guided.model.ensemble import Ensemble, count_cells
-from eacc._guided.model.mixture import refine
+from eacc._guided.model.mixture import polish, refine
 from eacc._guided.model.regression import MOST_KNOWN, Committee, regions
 from eacc._guided.model.voting import Vote
 
@@ -44,11 +44,15 @@ def require_room(n_points: int, n_features: int, width: int, answers: Answers) -
 def form_beliefs(vote: Vote, answers: Answers, favourite: Indices | None = None) -> Beliefs:
     ensemble = vote.ensemble
     votes, view = vote.hold(answers, favourite)
+    # With many clusters, the one that leads must outweigh more rivals.
+    sharpness = settings.SHARPNESS + math.log(max(vote.width, 2) / 2)
     if not answers:
+        if view.by_direction:
+            votes = _memberships(ensemble, sharpness * votes, answers.points, votes[:0])
         return Beliefs(votes, view, ensemble.smoothed(view), answers, answers.rows)
 
     # A pair needs the vote to say which clusters it is about. A label does not.
-    log_votes = np.log(votes[answers.points] + settings.MISFIT / 2 / vote.width)
+    log_votes = np.log(votes[answers.points] + settings.STRAY / vote.width)
     log_votes[answers.labelled] = 0
     targets = answers.infer(log_votes)
     scores, view, points = _spread(ensemble, view, votes, answers, targets)
@@ -56,8 +60,6 @@ def form_beliefs(vote: Vote, answers: Answers, favourite: Indices | None = None)
     scores *= _say_of_regression(votes, answers)
     scores += votes
 
-    # With many clusters, the one that leads must outweigh more rivals.
-    sharpness = settings.SHARPNESS + math.log(max(vote.width, 2) / 2)
     if settings.MIXTURE_SAY and not view.by_direction:
         # The unanswered rows show the shape of the clusters, which the regression cannot see.
         start = softmax(sharpness * scores)
@@ -67,10 +69,18 @@ def form_beliefs(vote: Vote, answers: Answers, favourite: Indices | None = None)
         scores += settings.MIXTURE_SAY * (mixture - scores)
 
     log_prior = settings.SELF_TRUST * scores[answers.points].clip(0, 1)
-    memberships = softmax(sharpness * scores)
+    memberships = _memberships(ensemble, sharpness * scores, answers.points, targets)
     memberships[answers.points] = inferred = answers.infer(log_prior)
     settled = answers.settle(log_prior, inferred.argmax(axis=1))
     return Beliefs(memberships, view, points, answers, settled)
+
+
+def _memberships(ensemble: Ensemble, log_odds: Table, fixed: Indices, targets: Table) -> Table:
+    view = ensemble.main_view
+    if not view.by_direction:
+        return softmax(log_odds)
+    [points] = ensemble.points_in([view])
+    return polish(points, ensemble.weights, ensemble.walk(view), log_odds, fixed, targets)
 
 
 def _say_of_regression(votes: Table, answers: Answers) -> float:
@@ -83,7 +93,7 @@ def _say_of_regression(votes: Table, answers: Answers) -> float:
     ]
     missed = 1 - np.concatenate(answers.agreement(votes[answers.points]))
     grounds = float(worth @ (1 / votes.shape[1] + missed))
-    return settings.MOST_SAY * grounds**2 / (grounds**2 + settings.HALF_SAY**2)
+    return grounds**2 / (grounds**2 + settings.HALF_SAY**2)
 
 
 def _spread(

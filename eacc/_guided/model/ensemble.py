@@ -20,6 +20,7 @@ from eacc._guided.arithmetic import Table, divide
 from eacc._guided.features.views import View, Views, embed
 from eacc._guided.model.cells import Cells
 from eacc._guided.model.edge_votes import count_kept
+from eacc._guided.model.mixture import sphere
 from eacc._neighbors import NearestRows, Neighbors, neighbor_graph
 
 _LIGHTEST = 1e-6  # of the heaviest row, so that products of weights stay in single precision
@@ -69,17 +70,26 @@ class Ensemble:
         self._points = {view: found[view] for view in self.views.named.values() if view in found}
         return [found[view] for view in views]
 
+    def walk(self, view: View) -> sparse.csr_array:
+        """The matrix that averages each point with its nearest in a member's view."""
+        near = self.graphs[view].indices[:, : settings.N_NEAR]
+        near = self.nodes[np.column_stack([np.arange(len(near)), near])][self.node_of_point]
+        weights = self.weights[near] / np.arange(2, near.shape[1] + 2, dtype=np.float32)
+        return _as_matrix(near, weights / weights.sum(axis=1, keepdims=True), len(near))
+
     def smoothed(self, view: View) -> Table:
         """The points of a member's view, each moved towards its nearest neighbours."""
         if view not in self._smoothed:
-            near = self.graphs[view].indices[:, : settings.N_NEAR]
-            near = self.nodes[np.column_stack([np.arange(len(near)), near])][self.node_of_point]
-            weights = self.weights[near] / np.arange(2, near.shape[1] + 2, dtype=np.float32)
-            step = _as_matrix(near, weights / weights.sum(axis=1, keepdims=True), len(near))
-            points = step @ (step @ self._points[view])
+            walk = self.walk(view)
+            points = walk @ (walk @ self._points[view])
             points /= np.linalg.norm(points) / len(points) ** 0.5 or 1
             self._smoothed = {view: view.even_out(points)}
         return self._smoothed[view]
+
+    def sphered(self, labels: Indices) -> Table:
+        """The rows, in units in which the clusters that ``labels`` make of them are round."""
+        points = sphere(self._points[self.main_view], self.weights, labels[self.rows.first_row])
+        return points[self.rows.point_of_row]
 
     def cells(self, width: int) -> list[Cells]:
         """Each member's cells, which are many enough to make ``width`` clusters."""

@@ -58,7 +58,8 @@ def choose_pairs(
             questions.add_first(row, hubs[likeliest_first])
 
     # The pieces come first, until each cluster has had its share of answers.
-    if len(answered) / 2 < settings.PIECE_QUESTIONS * vote.width:
+    enough = max(settings.PIECE_QUESTIONS * vote.width, n_rows / settings.ROWS_PER_PIECE_QUESTION)
+    if len(answered) / 2 < enough:
         questions.add_each(_between_pieces(vote, beliefs, count, constraints, standing), count)
     else:
         questions.add_each(
@@ -112,7 +113,10 @@ def _between_pieces(
     believed = (memberships[askable] * memberships[partners]).sum(axis=1)
     last_to_merge = np.sort(gaps)[np.clip(len(sizes) - vote.width - 1, 0, len(gaps) - 1)]
     chances = (believed + 1 / (1 + (gaps / last_to_merge) ** 3)) / 2
-    order = np.argsort(-sizes[askable] * chances * (1 - chances), kind="stable")
+    # A piece that has been told apart from its nearest is likely a class of its own.
+    refusals = np.bincount(np.r_[first, second], minlength=len(sizes))
+    stakes = (sizes / (1 + refusals) ** settings.REFUSED)[askable]
+    order = np.argsort(-stakes * chances * (1 - chances), kind="stable")
 
     # A piece speaks through a central row: one already asked about if possible, so answers chain.
     known = np.where(standing > 0, standing > 1, standing)

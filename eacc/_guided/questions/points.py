@@ -42,7 +42,11 @@ def choose_points(
         return allowed[:0]
     points, memberships = beliefs.points, beliefs.memberships
     point_of_row = ensemble.rows.point_of_row
-    doubt = 1 + settings.LEAST_DOUBT - margins(memberships, memberships.argmax(axis=1))
+    doubt = 1 - margins(memberships, memberships.argmax(axis=1))
+    if len(classes := beliefs.answers.classes):
+        unnamed = memberships[:, classes.max() + 1 :].sum(axis=1)
+        doubt = np.maximum(doubt, settings.UNNAMED * unnamed)
+    doubt += settings.LEAST_DOUBT
     # Each round draws afresh. The weighted shuffle puts doubtful rows first more often.
     rng = np.random.default_rng(len(known))
     urgency = doubt[point_of_row[allowed]] * ensemble.row_weights[allowed]
