@@ -78,8 +78,7 @@ class Fitted:
 
     def cluster(self, request: Request) -> tuple[Floats, Indices]:
         """The linkage matrix and the labels."""
-        rules = request.rules
-        positions = self.X if self.landmarks.positions is None else self.landmarks.positions
+        rules, positions = request.rules, self._positions
         tree = consensus(
             self.evidence,
             rules,
@@ -130,7 +129,13 @@ class Fitted:
 
     @cached_property
     def _levels(self) -> Levels:
-        return find_levels(self.evidence.counts, self.evidence.node_of_row, uneven(self.weights))
+        counts, nodes = self.evidence.counts, self.evidence.node_of_row
+        weights = uneven(self.weights)
+        return find_levels(counts, nodes, weights, self._positions, self.landmarks.of_row)
+
+    @property
+    def _positions(self) -> Features | None:
+        return self.X if self.landmarks.positions is None else self.landmarks.positions
 
     @cached_property
     def _positive_weights(self) -> Floats | None:

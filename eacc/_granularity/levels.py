@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from eacc._core.types import Floats, Indices
+from eacc._core.types import Array, Floats, Indices
 from eacc._evidence.graph import Graph
 from eacc._granularity.guess import guess_clusters
 from eacc._granularity.tree import Tree, build_tree
+from eacc._hierarchy.ties.stages import Features
 
 LEAST_PART = 3  # rows on each side of a split; fewer are strays, which make no cluster
 NEGLIGIBLE = 0.2  # of the mean size of a level's clusters
@@ -31,15 +32,27 @@ class Levels:
 
 
 def find_levels(
-    affinity: Graph | sparse.csr_array, node_of_row: Indices, weights: Floats | None = None
+    affinity: Graph | sparse.csr_array,
+    node_of_row: Indices,
+    weights: Floats | None,
+    positions: Array | None,
+    position_of_row: Indices | None,
 ) -> Levels:
     """Prepare from a symmetric co-association between nodes, in any unit, and the rows' weights.
 
-    The time is linear in the entries of ``affinity``, and the memory linear in the rows.
+    Row ``i`` lies at ``positions[position_of_row[i]]``, or with None at ``positions[i]``. The time
+    is linear in the entries of ``affinity``, and the memory linear in the rows.
     """
     if not isinstance(affinity, Graph):
         affinity = Graph.of(affinity.astype(np.float64, copy=False))
-    tree = build_tree(affinity, _node_sizes(node_of_row, weights))
+    sizes, places = _node_sizes(node_of_row, weights), None
+    if positions is not None:
+        of_node = np.empty(len(sizes), dtype=np.intp)
+        of_node[node_of_row] = (
+            np.arange(len(node_of_row)) if position_of_row is None else position_of_row
+        )
+        places = Features(positions, of_node)
+    tree = build_tree(affinity, sizes, places)
     return Levels(tree, node_of_row, guess_clusters(tree), _order_splits(tree))
 
 

@@ -13,6 +13,7 @@ from eacc._granularity.strongest import strongest_edges
 from eacc._hierarchy.forest import Forest
 from eacc._hierarchy.rules import make_rules
 from eacc._hierarchy.sparse.stages import Similarity, soft_average
+from eacc._hierarchy.ties.stages import Features, break_ties
 
 N_EDGES = 50  # kept at each node, which bounds the work on a dense co-association
 # Numbers of nodes, and the power of the affinity at each, which makes borders clearer. Partitions
@@ -41,10 +42,13 @@ class Tree:
         return len(self.children) + 1
 
 
-def build_tree(affinity: Graph, sizes: Floats) -> Tree:
-    """Link nodes of the given sizes. Only the ratios between their affinities matter."""
+def build_tree(affinity: Graph, sizes: Floats, places: Features | None = None) -> Tree:
+    """Link nodes of the given sizes. Only the ratios between their affinities matter.
+
+    Branches with no flow between them are linked by the ``places`` of one node of each.
+    """
     flows = _balance(affinity, sizes)
-    children, means = _link(flows, sizes)
+    children, means = _link(flows, sizes, places)
     none = np.zeros(len(children))
     branch_sizes = sum_up(children, np.append(sizes, none))
     bridges = means * branch_sizes[children[:, 0]] * branch_sizes[children[:, 1]]
@@ -68,10 +72,16 @@ def _balance(affinity: Graph, sizes: Floats) -> sparse.csr_array:
     return flows
 
 
-def _link(flows: sparse.csr_array, sizes: Floats) -> tuple[Indices, Floats]:
+def _link(
+    flows: sparse.csr_array, sizes: Floats, places: Features | None
+) -> tuple[Indices, Floats]:
     """The two branches of each merge, and the mean flow between their rows."""
     nodes, ceiling = np.arange(len(sizes)), flows.data.max(initial=1)
     forest, rules = Forest(nodes, sizes), make_rules("average", 0, check_constraints(len(nodes)))
     soft_average(forest, Similarity(Graph.of(flows), nodes, ceiling, 1), rules, 0)
+    if places is not None:
+        assert places.position_of_row is not None
+        leaders = places.position_of_row[forest.leaders[forest.cluster_of_row]]
+        break_ties(forest, rules.barriers, Features(places.positions, leaders), ceiling)
     Z = forest.linkage_matrix(ceiling)
     return Z[:, :2].astype(np.intp, order="C"), (ceiling - Z[:, 2]).clip(0)

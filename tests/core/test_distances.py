@@ -8,7 +8,7 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import pairwise_distances
 
 from cnbc import CNBC, NBC
-from eacc import cut, linkage
+from eacc import EAC, cut, linkage
 
 X, Y = make_blobs(300, 4, centers=10 * np.eye(4), random_state=0)
 X[1] = X[0]
@@ -138,6 +138,12 @@ def test_linkage_needs_radians():
 def test_a_matrix_of_distances_passed_as_features_gets_a_warning(use):
     with pytest.warns(UserWarning, match="metric='precomputed'"):
         use(1 - np.corrcoef(X))
+
+
+@pytest.mark.parametrize("ensemble", ["kmeans", "graph"])
+def test_eac_warns_of_distances_too(ensemble):
+    with pytest.warns(UserWarning, match="metric='precomputed'"):
+        EAC(ensemble=ensemble, n_partitions=4).fit(D)
 
 
 def test_scored_pairs_passed_as_observations_get_a_warning():

@@ -6,7 +6,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
 
-from eacc._ensemble.graph.partitions import GraphPartitioner
+from eacc._ensemble.graph.partitions import GraphPartitioner, across_gaps
 from eacc._ensemble.starts import draw_starts
 
 SHAPES = {
@@ -37,6 +37,7 @@ def test_each_point_has_a_nearest_start(shape, n, n_neighbors, k):
     labels, starts = GraphPartitioner((indices, lengths), rank=rank).grow(0, k)
 
     ends = rank.repeat(n_neighbors).astype(np.int32), rank[indices].ravel().astype(np.int32)
+    lengths = np.where(across_gaps(lengths), np.inf, lengths)
     graph = sparse.csr_array((lengths.ravel().astype(float), ends), shape=(n, n))
     paths = dijkstra(graph, directed=False, indices=starts)
     assert np.array_equal(labels[starts], np.arange(len(starts)))
@@ -62,3 +63,11 @@ def test_starts_are_drawn_in_proportion(by_rows):
     drawn = [draw_starts(seed, 1, point_of_row, 3, weights)[0] for seed in range(500)]
     np.testing.assert_allclose(np.bincount(drawn) / 500, counts / 10, atol=0.06)
     assert draw_starts(0, 3, point_of_row, 3, weights).tolist() == [0, 1, 2]
+
+
+def test_only_a_far_group_of_several_points_is_cut_off():
+    line = np.arange(100.0)
+    X = np.r_[line, 1000 + line[:4], 5000 + line[:3], 9000][:, None]
+    crosses = across_gaps(neighbors(X, 8)[1])
+    np.testing.assert_array_equal(np.flatnonzero(crosses.any(axis=1)), range(100, 104))
+    assert crosses[100].tolist() == [False] * 3 + [True] * 5

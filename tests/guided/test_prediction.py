@@ -5,7 +5,7 @@ import pytest
 from guided_cases import fitted, reveal, wide_rows
 from sklearn.metrics import roc_auc_score
 
-X, y = wide_rows([150] * 8, spread=1.3)
+X, y = wide_rows([150] * 8, spread=1.1)
 OLD, NEW = slice(700), slice(700, None)
 
 

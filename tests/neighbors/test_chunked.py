@@ -54,7 +54,7 @@ def test_few_rows_are_searched_exactly(n, tmp_path):
 
 
 def test_a_memory_map_is_not_copied(tmp_path):
-    X = mapped(rows(n=12_000, d=512), tmp_path)
+    X = mapped(rows(n=24_000, d=512), tmp_path)
     tracemalloc.start()
     graph = chunked_graph(X, 10, metric="cosine")
     peak = tracemalloc.get_traced_memory()[1]

@@ -107,8 +107,9 @@ class Ensemble:
         """What the number of clusters is chosen from: all the votes in the main view."""
         votes = sum(m.votes.astype(np.float32) for m in self.members if m.view is self.main_view)
         edges = _as_matrix(self.graphs[self.main_view].indices, votes, len(self.nodes))
-        node_of_row = self.node_of_point[self.rows.point_of_row]
-        return find_levels(edges.maximum(edges.T), node_of_row, self.rows.sample_weight)
+        points, of_row = self._points[self.main_view], self.rows.point_of_row
+        nodes, weights = self.node_of_point[of_row], self.rows.sample_weight
+        return find_levels(edges.maximum(edges.T), nodes, weights, points, of_row)
 
     def _of_nodes(self, values: Array) -> Array:
         return values if len(self.nodes) == len(values) else values[self.nodes]

@@ -66,7 +66,10 @@ def polish(
     gaussians, memberships = Gaussians(points, weights, log_odds.shape[1]), softmax(log_odds)
     for _ in range(settings.POLISHING_STEPS):
         memberships[fixed] = targets
-        scores = gaussians.log_odds(points, memberships[gaussians.sampled], settings.WIDE_SHRINKAGE)
+        # Squared, or the faint memberships of a large cluster would drown a small one.
+        firm = np.square(memberships[gaussians.sampled])
+        firm /= firm.sum(axis=1, keepdims=True)
+        scores = gaussians.log_odds(points, firm, settings.WIDE_SHRINKAGE)
         scores *= settings.DISCRIMINANT_SAY
         scores += log_odds
         memberships = softmax(scores)
