@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from datasets import Labelled, some_labels
+from datasets import EMBEDDING_SETS, Labelled, embeddings, some_labels
 from measure import best_time, best_times, in_fresh_process, peer, print_table, seconds
 from numpy.typing import NDArray
 from sklearn.metrics import adjusted_rand_score
@@ -159,6 +159,20 @@ def estimators(options: Namespace) -> None:
     print_table("Whole fits on text, with no answers", ["Method" + 25 * " ", "Time", "ARI"], rows)
 
 
+def ensembles(options: Namespace) -> None:
+    def row(name: str) -> Row:
+        X, y = embeddings(name, options.data, 5_000)
+        cells: Row = [name]
+        for ensemble in "graph", "kmeans":
+            model = EAC(y.max() + 1, ensemble=ensemble, metric="cosine", random_state=0)
+            time, labels = best_time(partial(model.fit_predict, X), 1)
+            cells += [f"{adjusted_rand_score(y, labels):.3f}", seconds(time)]
+        return cells
+
+    header = ["Data", "Graph: ARI", "Time", "k-means: ARI", "Time"]
+    print_table("The two ensembles on 5,000 rows", header, map(row, EMBEDDING_SETS[:3]))
+
+
 def growth(options: Namespace) -> None:
     large, _ = fashion(options)
     small = large[: len(large) // 10]
@@ -218,4 +232,4 @@ def job(options: Namespace) -> None:
     print_table("All the rows, with a tenth labelled", header, rows())
 
 
-PARTS = {part.__name__: part for part in (graph, nbc, estimators, growth, threads, job)}
+PARTS = {part.__name__: part for part in (graph, nbc, estimators, ensembles, growth, threads, job)}

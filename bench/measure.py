@@ -20,7 +20,8 @@ from eacc._core.simd import cpu
 
 T = TypeVar("T")
 
-PACKAGES = "eacc-cnbc numpy scipy scikit-learn rtree fastcluster faiss-cpu quitefastmst".split()
+PACKAGES = """eacc-cnbc numpy scipy scikit-learn rtree dask fastcluster faiss-cpu quitefastmst evoc
+pynndescent umap-learn k-means-constrained""".split()
 
 
 def best_time(call: Callable[[], T], repeats: int = 3) -> tuple[float, T]:

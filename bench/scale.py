@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from datasets import Labelled, load, nine_blobs, some_labels, some_pairs
+from datasets import Labelled, answer_pairs, load, nine_blobs, some_labels, some_pairs
 from measure import best_time, best_times, in_fresh_process, peak_gb, print_table, seconds
 from numpy.typing import NDArray
 from scipy import sparse
@@ -144,27 +144,31 @@ def cnbc(options: Namespace) -> None:
     )
 
 
-def _link_records(n: int, method: str, penalty: float | None) -> Row:
-    """Entities of four records, with five candidate pairs a record: mostly false, some true."""
+def candidate_pairs(n: int) -> tuple[sparse.coo_array, NDArray[np.intp]]:
+    """Distances between five pairs a record, mostly false; and each row's record.
+
+    Four consecutive records are one entity, but the rows are in no useful order.
+    """
     rng = np.random.default_rng(0)
-    place = rng.permutation(n).astype(np.int32)  # records are in no useful order
+    row = rng.permutation(n).astype(np.int32)
     first = np.arange(n).repeat(5)
     steps = np.column_stack(
         [np.tile([1, 2, 3], (n, 1)), rng.integers([4, 99], [99, n // 2], (n, 2))]
     )
     second = (first + steps.ravel()) % n
     distances = rng.uniform(0, 0.55, 5 * n) + 0.45 * (first // 4 != second // 4)
-    matrix = sparse.coo_array((distances, (place[first], place[second])), shape=(n, n))
-    asked = rng.choice(5 * n, n // 10, replace=False)
-    pairs, same = np.column_stack(matrix.coords)[asked], (first // 4 == second // 4)[asked]
-    answers = {"must_link": pairs[same], "cannot_link": pairs[~same]}
-    del first, second, steps
+    return sparse.coo_array((distances, (row[first], row[second])), shape=(n, n)), row.argsort()
 
+
+def _link_records(n: int, method: str, penalty: float | None) -> Row:
+    matrix, record = candidate_pairs(n)
+    asked = np.random.default_rng(1).choice(5 * n, n // 10, replace=False)
+    answers = answer_pairs(record // 4, np.column_stack(matrix.coords)[asked])
     link = partial(linkage, matrix, method, "precomputed", penalty=penalty, missing=1, **answers)
     total, Z = best_time(link, repeats=1)
     found = cut(Z, height=0.45)
     broken = sum(map(len, violations(found, **answers)))
-    return [seconds(total), f"{adjusted_rand_score(np.arange(n) // 4, found[place]):.3f}", broken]
+    return [seconds(total), f"{adjusted_rand_score(record // 4, found):.3f}", broken]
 
 
 def records(options: Namespace) -> None:
