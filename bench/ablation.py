@@ -24,17 +24,13 @@ WITHOUT: dict[str, dict[str, Any]] = {
     "The choice between even and free sizes": {"DECISIVENESS": 0},
     "The mixture in the vote": {"MIXTURE_ODDS": 0},
     "The answers' pull on merges": {"PAIR_PULL": 0, "LABEL_PULL": 0},
-    "The incumbent's lead": {"INCUMBENT": 0},
-    "The handicap for hindsight": {"HINDSIGHT": 0},
     "The regression": {"HALF_SAY": 1e9},
     "The regression's other views": {"EXPERTS": ()},
-    "The anchors": {"ANCHORS": False},
     "The mixture after the regression": {"MIXTURE_SAY": 0},
     "The polish of wide rows": {"POLISHING_STEPS": 0},
     "Doubt about unlabelled clusters": {"UNNAMED": 0},
     "Questions about pieces": {"PIECE_QUESTIONS": 0, "ROWS_PER_PIECE_QUESTION": math.inf},
     "Putting off refused pieces": {"REFUSED": 0},
-    "Questions between hubs": {"BETWEEN_HUBS": 0},
 }
 EMBEDDINGS = ["banking77", "fashion", "clinc150, unequal"]
 

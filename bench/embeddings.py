@@ -110,7 +110,7 @@ def graph(options: Namespace) -> None:
 
 
 def nbc(options: Namespace) -> None:
-    """The peers only find the neighbours. On unit rows scikit-learn's Euclidean search is faster."""
+    """The peers only find neighbours. On unit rows scikit-learn's Euclidean search is faster."""
     X, _ = clinc(options)
     exact, approximate = NBC(metric="cosine"), NBC(metric="cosine", index="approximate")
     brute = NearestNeighbors(n_neighbors=K, algorithm="brute")

@@ -1,6 +1,6 @@
 """Find the intents in customers' messages, name them, and sort tomorrow's messages into them.
 
-The messages are made up here, and their vectors count words. Sentence embeddings go in the same way.
+The messages are made up, and their vectors count words. Sentence embeddings go in the same way.
 """
 
 import numpy as np

@@ -19,7 +19,7 @@ _GAP = 25  # in squared distance
 def across_gaps(lengths: Array) -> Mask:
     """The edges that leave a far group which has fewer points than a neighbourhood.
 
-    Such an edge is far longer than one before it in its list, and than most neighbourhoods are wide.
+    Such an edge is far longer than one before it in its list, and than a usual neighbourhood.
     """
     crosses = np.zeros(lengths.shape, dtype=bool)
     if lengths.shape[1] >= _LEAST_GROUP:

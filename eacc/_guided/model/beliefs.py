@@ -8,7 +8,7 @@ import numpy as np
 from eacc._core.memory import require_memory
 from eacc._core.types import Indices
 from eacc._guided import settings
-from eacc._guided.arithmetic import Table, best_of_each, indicator, off_centre, softmax
+from eacc._guided.arithmetic import Table, softmax
 from eacc._guided.features.views import View
 from eacc._guided.model.answers import Answers
 from eacc._guided.model.ensemble import Ensemble, count_cells
@@ -100,14 +100,7 @@ def _spread(
     ensemble: Ensemble, view: View, votes: Table, answers: Answers, targets: Table
 ) -> tuple[Table, View, Table]:
     """The regression's scores for all points, its best view, and the points in that."""
-    smoothed, views = ensemble.smoothed(view), ensemble.views
-    # A cluster that no answer has touched lends its most central point, to stay on the map.
-    labels = votes.argmax(axis=1)
-    anchors = best_of_each(labels, -off_centre(smoothed, labels, ensemble.weights))
-    anchors = anchors[~np.isin(labels[anchors], targets.argmax(axis=1)) & settings.ANCHORS]
-    known = np.concatenate([answers.points, anchors])
-    targets = np.concatenate([targets, indicator(labels[anchors], votes.shape[1]).toarray()])
-
+    smoothed, views, known = ensemble.smoothed(view), ensemble.views, answers.points
     columns = views.columns.transform(ensemble.rows.points[known])
     named = views.named | {"relevant": views.relevant(columns, targets)}
     others = list(dict.fromkeys(named[name] for name in settings.EXPERTS))

@@ -35,15 +35,14 @@ class Proposal:
     clusters: Indices  # of the parts
     view: View
     prior: float = 0
-    handicap: float = 0  # unlike the prior, it fades as answers come in
 
     @classmethod
-    def of_cells(cls, cells: Cells, clusters: Indices, prior: float, handicap: float = 0) -> Self:
-        return cls(cells.overlap, cells.of_point, clusters, cells.view, prior, handicap)
+    def of_cells(cls, cells: Cells, clusters: Indices, prior: float) -> Self:
+        return cls(cells.overlap, cells.of_point, clusters, cells.view, prior)
 
     @classmethod
-    def of_table(cls, table: Table, view: View, prior: float = 0, handicap: float = 0) -> Self:
-        return cls(table, table.argmax(axis=1), np.arange(table.shape[1]), view, prior, handicap)
+    def of_table(cls, table: Table, view: View, prior: float = 0) -> Self:
+        return cls(table, table.argmax(axis=1), np.arange(table.shape[1]), view, prior)
 
 
 class Vote:
@@ -69,7 +68,7 @@ class Vote:
         votes, view = self._average(self._unguided)
         if settings.MIXTURE_ODDS and not view.by_direction:
             votes = self._add_mixture(votes, view)
-        self._incumbent = Proposal.of_table(votes, view, handicap=-settings.INCUMBENT)
+        self._incumbent = Proposal.of_table(votes, view)
 
     def hold(self, answers: Answers, favourite: Indices | None = None) -> tuple[Table, View]:
         """Each point's share of the vote for each cluster, and the view that won most of it.
@@ -81,7 +80,7 @@ class Vote:
             parts = indicator(favourite, self.width)
             leader = replace(incumbent, overlap=parts, part_of_point=favourite, prior=0.5)
             table, view = self._average([leader, incumbent])
-            incumbent = Proposal.of_table(table, view, 2 * _NEGLIGIBLE, incumbent.handicap)
+            incumbent = Proposal.of_table(table, view, 2 * _NEGLIGIBLE)
         if not answers:
             return incumbent.overlap, incumbent.view
 
@@ -89,9 +88,7 @@ class Vote:
             cells = self.cells[start]
             pull = cells.pull(answers)
             return [
-                Proposal.of_cells(
-                    cells, cells.merge(self.width, even, pull), prior, settings.HINDSIGHT
-                )
+                Proposal.of_cells(cells, cells.merge(self.width, even, pull), prior)
                 for even, prior in self._priors.items()
                 if prior > -_NEGLIGIBLE
             ]
@@ -101,7 +98,7 @@ class Vote:
         # Answers are not independent tests. Counted in full, they would leave a single voter.
         temper = min(1, settings.TEMPER / np.sqrt(len(answers.rows)))
         weighed = [
-            replace(each, prior=each.prior + temper * (self._fit(each, answers) - each.handicap))
+            replace(each, prior=each.prior + temper * self._fit(each, answers))
             for each in proposals
         ]
         votes, view = self._average(weighed, answers.points[answers.labelled])

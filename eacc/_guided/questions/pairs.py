@@ -4,15 +4,13 @@ A cluster's hub is its best-known row. One must-link to it, or a few cannot-link
 then say as much as a label. But a question about two pieces settles many rows at once.
 """
 
-import math
-
 import numpy as np
 
 from eacc._core.constraints.given import Constraints
 from eacc._core.memory import require_memory
 from eacc._core.types import Array, Indices
 from eacc._guided import settings
-from eacc._guided.arithmetic import Table, best_of_each, centres, off_centre, squared_distances
+from eacc._guided.arithmetic import best_of_each, centres, off_centre, squared_distances
 from eacc._guided.model.beliefs import Beliefs
 from eacc._guided.model.voting import Vote
 from eacc._guided.questions.open_pairs import Questions
@@ -61,10 +59,6 @@ def choose_pairs(
     enough = max(settings.PIECE_QUESTIONS * vote.width, n_rows / settings.ROWS_PER_PIECE_QUESTION)
     if len(answered) / 2 < enough:
         questions.add_each(_between_pieces(vote, beliefs, count, constraints, standing), count)
-    else:
-        questions.add_each(
-            hubs[_most_confused(memberships, clusters)], math.ceil(settings.BETWEEN_HUBS * count)
-        )
 
     # Follow up the rows that have only cannot-links so far, and then turn to new rows.
     doubtful_first = np.argsort(certainty, kind="stable")
@@ -122,15 +116,6 @@ def _between_pieces(
     known = np.where(standing > 0, standing > 1, standing)
     merits = known * settings.REUSE - _remoteness(beliefs, pieces, weights)[point_of_row]
     return best_of_each(piece_of_row, merits)[np.column_stack([askable, partners])[order]]
-
-
-def _most_confused(memberships: Table, clusters: Indices) -> Indices:
-    """Each cluster and the one that shares most rows with it, as positions in ``clusters``."""
-    overlap = (memberships.T @ memberships)[np.ix_(clusters, clusters)]
-    overlap /= np.sqrt(np.outer(overlap.diagonal(), overlap.diagonal()))
-    np.fill_diagonal(overlap, 0)
-    order = np.argsort(-overlap.max(axis=1), kind="stable")
-    return np.column_stack([order, overlap[order].argmax(axis=1)])
 
 
 def _remoteness(beliefs: Beliefs, labels: Indices, weights: Array) -> Array:
