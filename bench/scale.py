@@ -120,9 +120,8 @@ def _header(method: str, quick: bool) -> list[str]:
 
 def eac(options: Namespace) -> None:
     cases = [
-        *(("nine blobs", "average", kind) for kind in ["none", "10% labels", "n/10 pairs"]),
-        *(("nine blobs", "single", kind) for kind in ["10% labels", "n/10 pairs"]),
-        *((data, "average", "10% labels") for data in list(DATA)[1:]),
+        ("nine blobs", "single", "n/10 pairs"),
+        *((data, "average", "10% labels") for data in DATA),
     ]
     print_table(
         "EAC.fit by rows, run once, and the stages of the larger fit",

@@ -61,7 +61,8 @@ def fit(options: Namespace) -> None:
         n_runs = 20 if len(X) < 5_000 else 4 if len(X) < 50_000 else 1
         sample = by_k[100 // n_runs :: 200 // n_runs]
         ks = [len(np.unique(labels)) for labels in sample]
-        theirs, inertias = best_time(partial(scikit_learn_runs, X, ks))
+        repeats = 3 if n_runs > 1 else 1
+        theirs, inertias = best_time(partial(scikit_learn_runs, X, ks), repeats)
         quality = sum(inertia(X, labels) for labels in sample) / sum(inertias)
         assert quality < 1.1, f"our partitions of {name} are worse than scikit-learn's"
         theirs *= 200 / n_runs

@@ -45,16 +45,22 @@ def neighbor_graph(
     k: int,
     *,
     exact: bool | None = None,
+    distinct: Indices | None = None,
     n_jobs: int | None = None,
     verbose: bool = False,
 ) -> Neighbors:
     """Each row's ``k`` nearest other rows, the same for every ``n_jobs`` and CPU.
 
-    Unless ``exact``, it may miss up to 3% of them. ``None`` is exact for up to 10,000 rows.
+    Unless ``exact``, it may miss up to 3% of them. ``None`` is exact for up to 10,000 rows. Given
+    the positions of some ``distinct`` rows, it is the graph of those alone, with no copy made.
     """
-    if not 0 < k < points.shape[0]:
-        raise ValueError(f"Each of {points.shape[0]} rows cannot have {k} neighbours.")
-    kept, stand_in = _without_spare_copies(Rows.of(points), k + 1)
+    n_rows = points.shape[0] if distinct is None else len(distinct)
+    if not 0 < k < n_rows:
+        raise ValueError(f"Each of {n_rows} rows cannot have {k} neighbours.")
+    if distinct is None:
+        kept, stand_in = _without_spare_copies(Rows.of(points), k + 1)
+    else:
+        kept = stand_in = distinct
     exact = len(kept) <= _MOST_EXACT_ROWS if exact is None else exact
     sites = as_points(points).take(kept)
     lists = _open_search(sites, k, exact).among_themselves(k, n_jobs, verbose)

@@ -62,3 +62,8 @@ def test_any_shape_and_type(seed, form):
     firsts = np.sort(np.unique(X, axis=0, return_index=True)[1])
     indices, lengths = naive(new, X[firsts], k)
     assert_same(NearestRows(form(X)).neighbors(new, k, 2), (firsts[indices], lengths))
+
+
+def test_the_graph_of_some_distinct_rows():
+    X, rows = np.random.default_rng(0).normal(size=(200, 80)), np.arange(0, 200, 3)
+    np.testing.assert_equal(neighbor_graph(X, 5, distinct=rows), neighbor_graph(X[rows], 5))

@@ -28,7 +28,8 @@ def link_points(
             np.empty((1, 0), np.int32), np.empty((1, 0), np.float32)
         ), rows.point_of_row
     k = min(N_NEIGHBORS, len(rows) - 1)
-    return neighbor_graph(rows.points, k, n_jobs=n_jobs, verbose=verbose), rows.point_of_row
+    graph = neighbor_graph(X, k, distinct=rows.first_row, n_jobs=n_jobs, verbose=verbose)
+    return graph, rows.point_of_row
 
 
 def ordered_partitioner(

@@ -13,7 +13,7 @@ from eacc._ensemble.starts import draw_starts
 # would otherwise put them all together, and make the co-association dense.
 _LARGEST = 32
 _LEAST_GROUP = 4  # points; fewer are outliers, which go with the nearest cluster
-_GAP = 25  # in squared distance
+_GAP = 10  # in squared distance
 
 
 def across_gaps(lengths: Array) -> Mask:
