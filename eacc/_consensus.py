@@ -90,6 +90,7 @@ class Fitted:
         )
         Z, asked = tree.linkage_matrix, request.n_clusters
         if asked is None:
+            assert request.threshold is not None
             count = 1 + int((Z[:, 2] >= request.threshold).sum())
         elif isinstance(asked, str):
             count = self._guess_count(request)

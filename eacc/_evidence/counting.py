@@ -64,7 +64,7 @@ class VoteCounter:
             np.bincount(
                 count_sparse(self._pieces, b, b + 1, votes, 1)[2], minlength=len(ensemble) + 1
             )
-            for b in sample
+            for b in sample.tolist()
         )
         # The estimated number of entries with at least each number of votes.
         self.n_entries = np.cumsum(np.flip(tallies))[::-1] / n_sampled * len(self._blocks)

@@ -335,7 +335,7 @@ class GuidedEAC(Clusterer):
             cache["learner"] = Learner(rows, self._fitted_with["n_partitions"], self._seed)
         if "lesson" not in cache:
             # Classes are numbers here: their names could be any object.
-            names = list(range(self._answers["classes"].max() + 1))
+            names: list[Any] = list(range(self._answers["classes"].max() + 1))
             constraints = Constraints(**self._answers, class_names=names)
             cache["lesson"] = cache["learner"].learn(
                 constraints, self._asked, self.n_jobs, self.verbose

@@ -101,7 +101,8 @@ class _TreeSearch:
         lists = Lists(len(self._tree), k, own=True)
         return self._fill(lists, self._tree, self._tree.order, n_jobs, verbose)
 
-    def find(self, queries: DensePoints, k: int, n_jobs: int | None) -> Lists:
+    def find(self, queries: Points, k: int, n_jobs: int | None) -> Lists:
+        assert isinstance(queries, DensePoints)
         coordinates = queries.coordinates().clip(-_FAR, _FAR)
         order = spatial_order(coordinates)
         return self._fill(Lists(len(order), k), DensePoints(coordinates[order]), order, n_jobs)

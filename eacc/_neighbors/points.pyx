@@ -7,7 +7,7 @@ from eacc._core.inputs.scaling import HEADROOM, unit_exponent
 from eacc._neighbors.metrics import unit_divisors
 
 from libc.math cimport sqrt
-from libc.stdint cimport int32_t, int64_t, uint64_t, uintptr_t
+from libc.stdint cimport int32_t, uint64_t, uintptr_t
 from libc.string cimport memset
 
 from eacc._core.signals cimport poll

@@ -15,6 +15,8 @@ from eacc._neighbors.points cimport DensePoints
 cdef enum:
     SAMPLE = 16  # points, at least, that choose the axis of a split
 
+cdef double TIE_BREAK = 2.0**-20
+
 
 @cython.final
 cdef class Tree(DensePoints):
@@ -85,20 +87,22 @@ cdef int _split(
         return 0
     cdef Py_ssize_t i, n = node.stop - node.start
     cdef Py_ssize_t *own = order + node.start
-    cdef const double *values = points + _widest_axis(points, d, own, n, moments)
-    for i in range(n):
-        keys[i] = values[own[i] * d]
+    _measure_spreads(points, d, own, n, moments)
+    cdef const double *values = points + _take_widest(moments + d, d)
+    cdef const double *others = points + _take_widest(moments + d, d)
+    for i in range(n):  # whole numbers often tie at the median, and the next axis parts them best
+        keys[i] = values[own[i] * d] + TIE_BREAK * (others[own[i] * d] - others[own[0] * d])
     select(keys, own, n, left_child(node).stop - node.start)
     poll(work, 8 * n + (SAMPLE + n // 32) * d)
     _split(points, d, order, left_child(node), keys, moments, work)
     return _split(points, d, order, right_child(node), keys, moments, work)
 
 
-cdef Py_ssize_t _widest_axis(
+cdef void _measure_spreads(
     const double *points, Py_ssize_t d, const Py_ssize_t *own, Py_ssize_t n, double *moments
 ) noexcept nogil:
-    """The axis on which a sample of the points varies most."""
-    cdef Py_ssize_t i, axis, widest = 0, size = min(n, SAMPLE + n // 32)
+    """Leave in the second half of ``moments`` how much a sample varies on each axis."""
+    cdef Py_ssize_t i, axis, size = min(n, SAMPLE + n // 32)
     cdef Py_ssize_t step = n // size
     cdef const double *origin = points + own[0] * d
     cdef const double *point
@@ -114,6 +118,12 @@ cdef Py_ssize_t _widest_axis(
             squares[axis] += offset * offset
     for axis in range(d):
         squares[axis] -= moments[axis] * (moments[axis] / size)
-        if squares[axis] > squares[widest]:
+
+
+cdef Py_ssize_t _take_widest(double *spreads, Py_ssize_t d) noexcept nogil:
+    cdef Py_ssize_t axis, widest = 0
+    for axis in range(d):
+        if spreads[axis] > spreads[widest]:
             widest = axis
+    spreads[widest] = -1
     return widest

@@ -102,7 +102,7 @@ def _cut(coassociation: sparse.csr_array, points: Table, weights: Table, count: 
     distances = sparse.triu(coassociation, k=1, format="csr").astype(np.float64)
     distances.data = 2 - distances.data
     tree = linkage(distances, metric="precomputed", missing=2)
-    cells = labels_after(tree, min(len(points) - count, np.count_nonzero(tree[:, 2] < 2)))
+    cells = labels_after(tree, min(len(points) - count, int(np.sum(tree[:, 2] < 2))))
     if cells.max() < count:
         return cells
     middles = centres(points, cells, weights)

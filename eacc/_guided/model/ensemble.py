@@ -105,7 +105,8 @@ class Ensemble:
     @cached_property
     def levels(self) -> Levels:
         """What the number of clusters is chosen from: all the votes in the main view."""
-        votes = sum(m.votes.astype(np.float32) for m in self.members if m.view is self.main_view)
+        own = [member.votes for member in self.members if member.view is self.main_view]
+        votes = np.sum(own, axis=0, dtype=np.float32)
         edges = _as_matrix(self.graphs[self.main_view].indices, votes, len(self.nodes))
         points, of_row = self._points[self.main_view], self.rows.point_of_row
         nodes, weights = self.node_of_point[of_row], self.rows.sample_weight
@@ -189,7 +190,6 @@ def _around_one(weights: Array | None, n_rows: int) -> Array:
 
 
 def _as_matrix(indices: Array, values: Table, width: int) -> sparse.csr_array:
-    starts = np.arange(
-        0, indices.size + 1, indices.shape[1], np.int32 if indices.size < 2**31 else np.int64
-    )
+    kind = np.promote_types(np.int32, np.min_scalar_type(-indices.size - 1))
+    starts = np.arange(0, indices.size + 1, indices.shape[1], dtype=kind)
     return sparse.csr_array((values.ravel(), indices.flatten(), starts), (len(indices), width))

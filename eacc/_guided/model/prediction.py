@@ -34,7 +34,7 @@ def from_labels(X: Features, labels: Indices) -> tuple[dict[str, Any], Table]:
         points = view.transform(columns)
         distances = squared_distances(points, points)
         np.fill_diagonal(distances, np.inf)
-        return np.count_nonzero(labels[some][distances.argmin(axis=1)] == labels[some])
+        return int(np.sum(labels[some][distances.argmin(axis=1)] == labels[some]))
 
     options = views.named["raw"], views.named["ranged"], views.relevant(columns, memberships[some])
     return store_metric(views.columns, max(options, key=success)), memberships

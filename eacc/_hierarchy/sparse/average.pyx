@@ -7,6 +7,7 @@ from eacc._hierarchy.sparse.stars import merge_best_first
 
 cimport cython
 from libc.math cimport INFINITY
+from libc.stdint cimport int32_t
 
 from eacc._core.constraints.sets cimport ConstrainedSets
 from eacc._core.signals cimport poll
@@ -122,16 +123,19 @@ cdef class Chains:
 
     cdef int find_nearest(self, Py_ssize_t cluster, Partner *best) except -1 nogil:
         """Replace ``best`` with the most similar cluster, if that beats it."""
-        cdef double total, similarity, size = self.adjacency.sizes[cluster]
+        cdef const double *sizes = &self.adjacency.sizes[0]
+        cdef const double *sums = &self.adjacency.sums[0]
+        cdef const int32_t *neighbours = &self.adjacency.neighbours[0]
+        cdef double total, similarity, size = sizes[cluster]
         cdef bint labelled = self.labels.labelled[cluster] > 0
         cdef Py_ssize_t k, other
         self.adjacency.gather(cluster)
         self.labels.set_focus(cluster)
         for k in range(self.adjacency.n_neighbours):
-            other, total = self.adjacency.neighbours[k], self.adjacency.sums[k]
+            other, total = neighbours[k], sums[k]
             if labelled:
                 total += self.labels.with_focus(other)
-            similarity = total / (size * self.adjacency.sizes[other])
+            similarity = total / (size * sizes[other])
             if similarity > best.similarity and self.sets.may_join(cluster, other):
                 best[0] = Partner(other, similarity)
         self.budget -= self.adjacency.n_steps

@@ -89,7 +89,8 @@ def _scan_groups(groups: Keyed, plan: Plan) -> Keyed:
     results: Keyed = []
     for number, keyed in groups:
         pieces = sorted((piece for _, piece in keyed), key=lambda piece: piece[0][0])
-        found = plan.scan(number, *map(np.concatenate, zip(*pieces, strict=True)))
+        rows, probes, data = map(np.concatenate, zip(*pieces, strict=True))
+        found = plan.scan(number, rows, probes, data)
         ranges = found.rows // _MERGED_ROWS
         for key in np.unique(ranges).tolist():
             results.append((key, Found(*(array[ranges == key] for array in found))))

@@ -7,7 +7,7 @@ import numpy as np
 from eacc._core.parallel import progress_bar
 from eacc._core.types import Array, Floats
 from eacc._neighbors.lists import EMPTY, Lists
-from eacc._neighbors.points import DensePoints
+from eacc._neighbors.points import DensePoints, Points
 from eacc._neighbors.quantized.cells import SAMPLE_PER_CELL, Cells, group, nearest_cells
 from eacc._neighbors.quantized.codes import Codes, Frame, spread
 from eacc._neighbors.quantized.pairs import Pairs, compare, everyone, measure
@@ -33,8 +33,9 @@ class QuantizedSearch:
         self.exact, self._frame = exact, Frame.around(points)
         self._codes = Codes.of(points, self._frame)
 
-    def find(self, queries: DensePoints, k: int, n_jobs: int | None) -> Lists:
+    def find(self, queries: Points, k: int, n_jobs: int | None) -> Lists:
         """The lists of each query's ``k`` nearest points."""
+        assert isinstance(queries, DensePoints)
         codes = Codes.of(queries, self._frame, n_jobs)
         return find_exactly(codes, self._codes, k, n_jobs)
 
