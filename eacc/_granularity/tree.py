@@ -5,15 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from eacc._core.constraints.given import check_constraints
 from eacc._core.types import Floats, Indices
 from eacc._evidence.graph import Graph
 from eacc._granularity.branches import leaf_runs, sum_up
 from eacc._granularity.strongest import strongest_edges
-from eacc._hierarchy.forest import Forest
-from eacc._hierarchy.rules import make_rules
-from eacc._hierarchy.sparse.stages import Similarity, soft_average
-from eacc._hierarchy.ties.stages import Features, break_ties
+from eacc._hierarchy.affinities import link_affinities
+from eacc._hierarchy.ties.stages import Features
 
 N_EDGES = 50  # kept at each node, which bounds the work on a dense co-association
 # Numbers of nodes, and the power of the affinity at each, which makes borders clearer. Partitions
@@ -43,12 +40,10 @@ class Tree:
 
 
 def build_tree(affinity: Graph, sizes: Floats, places: Features | None = None) -> Tree:
-    """Link nodes of the given sizes. Only the ratios between their affinities matter.
-
-    Branches with no flow between them are linked by the ``places`` of one node of each.
-    """
+    """Link nodes of the given sizes. Only the ratios between their affinities matter."""
     flows = _balance(affinity, sizes)
-    children, means = _link(flows, sizes, places)
+    Z = link_affinities(flows, sizes, places)
+    children, means = Z[:, :2].astype(np.intp, order="C"), Z[:, 2]
     none = np.zeros(len(children))
     branch_sizes = sum_up(children, np.append(sizes, none))
     bridges = means * branch_sizes[children[:, 0]] * branch_sizes[children[:, 1]]
@@ -70,18 +65,3 @@ def _balance(affinity: Graph, sizes: Floats) -> sparse.csr_array:
         scales = np.sqrt(scales / np.where(totals > 0, totals, 1))
     flows.data *= np.repeat(scales, np.diff(flows.indptr)) * scales[flows.indices]
     return flows
-
-
-def _link(
-    flows: sparse.csr_array, sizes: Floats, places: Features | None
-) -> tuple[Indices, Floats]:
-    """The two branches of each merge, and the mean flow between their rows."""
-    nodes, ceiling = np.arange(len(sizes)), flows.data.max(initial=1)
-    forest, rules = Forest(nodes, sizes), make_rules("average", 0, check_constraints(len(nodes)))
-    soft_average(forest, Similarity(Graph.of(flows), nodes, ceiling, 1), rules, 0)
-    if places is not None:
-        assert places.position_of_row is not None
-        leaders = places.position_of_row[forest.leaders[forest.cluster_of_row]]
-        break_ties(forest, rules.barriers, Features(places.positions, leaders), ceiling)
-    Z = forest.linkage_matrix(ceiling)
-    return Z[:, :2].astype(np.intp, order="C"), (ceiling - Z[:, 2]).clip(0)

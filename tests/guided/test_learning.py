@@ -12,6 +12,7 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from eacc import GuidedEAC, consistency_index, sample_pairs, violations
+from eacc._guided.model import ensemble
 
 
 @pytest.fixture(scope="module")
@@ -158,3 +159,11 @@ def test_a_class_for_each_row_is_refused_before_any_work():
     X = np.arange(300_000.0)[:, None]
     with pytest.raises(MemoryError, match=r"300,000 clusters or classes .* use EAC"):
         GuidedEAC().fit(X, partial_labels=np.arange(300_000))
+
+
+def test_very_many_rows_get_fewer_members_and_as_good_a_result(monkeypatch):
+    X, y = wide_rows([200] * 6)
+    monkeypatch.setattr(ensemble, "_MANY_POINTS", 1000)
+    model = fitted(X, 6, partial_labels=reveal(y, range(30)))
+    assert len(model._lesson().vote.cells) == ensemble._FEW_MEMBERS
+    assert consistency_index(y, model.labels_) > 0.98

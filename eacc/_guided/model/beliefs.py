@@ -103,7 +103,9 @@ def _spread(
     smoothed, views, known = ensemble.smoothed(view), ensemble.views, answers.points
     columns = views.columns.transform(ensemble.rows.points[known])
     named = views.named | {"relevant": views.relevant(columns, targets)}
-    others = list(dict.fromkeys(named[name] for name in settings.EXPERTS))
+    # Whitening a hundred axes teaches the regression nothing, and takes much memory.
+    useful = [name for name in settings.EXPERTS if name != "white" or not views.is_wide]
+    others = list(dict.fromkeys(named[name] for name in useful))
     experts = [smoothed, *ensemble.points_in(others)]
 
     scores, support = np.empty_like(votes), np.zeros(len(experts))

@@ -10,7 +10,7 @@ from eacc._guided.arithmetic import Table, centres, indicator, sample, squared_d
 from eacc._guided.features.views import View
 from eacc._guided.model.answers import Answers
 from eacc._guided.model.merging import merge_cells
-from eacc._hierarchy import linkage
+from eacc._hierarchy.affinities import link_affinities
 from eacc._hierarchy.cutting import labels_after
 from eacc._neighbors import NearestRows
 
@@ -99,10 +99,8 @@ def _cut(coassociation: sparse.csr_array, points: Table, weights: Table, count: 
     """Cells by average link. If the graph has too many pieces, near ones share a cell."""
     if count == len(points):
         return np.arange(count)
-    distances = sparse.triu(coassociation, k=1, format="csr").astype(np.float64)
-    distances.data = 2 - distances.data
-    tree = linkage(distances, metric="precomputed", missing=2)
-    cells = labels_after(tree, min(len(points) - count, int(np.sum(tree[:, 2] < 2))))
+    tree = link_affinities(coassociation)
+    cells = labels_after(tree, min(len(points) - count, int(np.sum(tree[:, 2] > 0))))
     if cells.max() < count:
         return cells
     middles = centres(points, cells, weights)

@@ -25,6 +25,9 @@ from eacc._neighbors import NearestRows, Neighbors, neighbor_graph
 
 _LIGHTEST = 1e-6  # of the heaviest row, so that products of weights stay in single precision
 _NODES_PER_BLOCK = 2_000_000  # summed over partitions; Ctrl-C waits for a block
+# With more points, members cost more memory than they are worth: there are fewer, all in the main
+# view, and they make their cells one at a time.
+_MANY_POINTS, _FEW_MEMBERS = 300_000, 4
 _TRACE = 1e-3  # of the votes, for an edge that got none, so that no node is left without a link
 
 
@@ -54,6 +57,8 @@ class Ensemble:
 
         of_members = [self.views.named[name] for name in settings.MEMBERS[:n_partitions]]
         self.main_view = of_members[0]
+        if len(self.nodes) > _MANY_POINTS:
+            of_members = [self.main_view] * min(n_partitions, _FEW_MEMBERS)
         distinct = list(dict.fromkeys(of_members))
         self.graphs = {
             view: self._find_neighbors(self._of_nodes(points), verbose)
@@ -99,7 +104,8 @@ class Ensemble:
             def cut(start: int, _: int) -> Cells:
                 return self._make_cells(self.members[start], count)
 
-            self._cells = {count: map_blocks(cut, len(self.members), 1, self.n_jobs)}
+            n_jobs = 1 if len(self.nodes) > _MANY_POINTS else self.n_jobs
+            self._cells = {count: map_blocks(cut, len(self.members), 1, n_jobs)}
         return self._cells[count]
 
     @cached_property
@@ -159,6 +165,11 @@ class Ensemble:
         return members
 
     def _make_cells(self, member: Member, count: int) -> Cells:
+        points, weights = self._of_nodes(self._points[member.view]), self._of_nodes(self.weights)
+        coassociation = self._coassociation(member)
+        return Cells(coassociation, member.view, points, weights, self.node_of_point, count)
+
+    def _coassociation(self, member: Member) -> sparse.csr_array:
         ends, lengths = self.graphs[member.view]
         # An outlier joins the nearest cluster of each partition, but is no part of it.
         with np.errstate(over="ignore"):
@@ -168,9 +179,7 @@ class Ensemble:
         edges = _as_matrix(ends, strengths * reach**settings.LONG_EDGE_DECAY / 2, len(ends))
         counts = np.bincount(self.rows.point_of_row, self.row_weights > 0).astype(np.float32)
         twins = sparse.diags_array(1 - 1 / self._of_nodes(counts))
-        points, weights = self._of_nodes(self._points[member.view]), self._of_nodes(self.weights)
-        coassociation = edges + edges.T + twins
-        return Cells(coassociation, member.view, points, weights, self.node_of_point, count)
+        return edges + edges.T + twins
 
 
 def count_cells(n_nodes: int, width: int) -> int:
