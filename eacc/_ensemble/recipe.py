@@ -128,7 +128,7 @@ class Recipe:
         else:
             linked = link_points(X, self.n_jobs, self.verbose)
             count, fetch = N_LANDMARKS, X.__getitem__
-        graph = ordered_partitioner(*linked, weights, self.n_jobs)
+        graph = ordered_partitioner(*linked, X.shape[1], weights, self.n_jobs)
         return graph, find_landmarks(graph, count, fetch)
 
     def _fit_members(self, X: Features, points: Features, weights: Floats | None) -> Ensemble:

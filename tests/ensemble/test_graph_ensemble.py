@@ -5,6 +5,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from guided_cases import wide_rows
 from oracles.evidence import naive_coassociation
 from scipy import sparse
 from sklearn.metrics import pairwise_distances_argmin
@@ -151,3 +152,15 @@ def test_far_groups_smaller_than_a_neighbourhood_stay_apart(n_features):
     X = np.random.default_rng(0).normal(np.array([0, 50, 500])[y, None], size=(2016, n_features))
     labels = EAC(3, ensemble="graph", n_partitions=30, random_state=0).fit_predict(X)
     np.testing.assert_array_equal(labels, y)
+
+
+def test_paths_among_many_features_keep_away_from_hubs(monkeypatch):
+    X, y = wide_rows([25] * 40, spread=0.9)
+
+    def purity():
+        votes = EAC(40, ensemble="graph", n_partitions=20, random_state=0).fit(X).coassociation()
+        return votes.multiply(y[:, None] == y).sum() / votes.sum()
+
+    local = purity()
+    monkeypatch.setattr("eacc._ensemble.graph.ensemble._FEW_FEATURES", 1000)
+    assert local > purity() + 0.02

@@ -6,6 +6,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
 
+from eacc._ensemble.graph.edges import local_lengths
 from eacc._ensemble.graph.partitions import GraphPartitioner, across_gaps
 from eacc._ensemble.starts import draw_starts
 
@@ -71,3 +72,12 @@ def test_only_a_far_group_of_several_points_is_cut_off():
     crosses = across_gaps(neighbors(X, 8)[1])
     np.testing.assert_array_equal(np.flatnonzero(crosses.any(axis=1)), range(100, 104))
     assert crosses[100].tolist() == [False] * 3 + [True] * 5
+
+
+@pytest.mark.parametrize("shape", ["gaussian", "line", "many scales"])
+def test_local_lengths_follow_their_definition(shape):
+    indices, lengths = neighbors(SHAPES[shape](np.random.default_rng(0), 80), 6)
+    around, radii = [{i, *near} for i, near in enumerate(indices)], lengths[:, -1].astype(float)
+    shared = [[len(around[i] & around[j]) / 7 for j in near] for i, near in enumerate(indices)]
+    expected = lengths / np.sqrt(radii[:, None] * radii[indices]) / shared
+    np.testing.assert_allclose(local_lengths(indices, lengths), expected, rtol=1e-5)

@@ -3,6 +3,7 @@
 import numpy as np
 
 cimport cython
+from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t
 
 from eacc._core.signals cimport poll
@@ -48,6 +49,30 @@ cdef class Edges:
                         self.lengths[cursor[other]] = <float>(scale * lengths[i, j])
                         cursor[other] += 1
                 poll(&work, k * k)
+
+
+def local_lengths(const int32_t[:, ::1] indices, const float[:, ::1] lengths):
+    """Each length in units of its ends' radii, over the fraction of neighbours that they share.
+
+    In many dimensions a few hubs are near to everything, and paths through them leave their class.
+    """
+    cdef Py_ssize_t n = indices.shape[0], k = indices.shape[1], i, j, m, other, shared, work = 0
+    cdef float[:, ::1] result = np.empty((n, k), dtype=np.float32)
+    cdef int32_t[::1] near_to = np.full(n, -1, dtype=np.int32)
+    cdef double radius, unit
+    with nogil:
+        for i in range(n if k else 0):
+            near_to[i], radius = i, lengths[i, k - 1]
+            for j in range(k):
+                near_to[indices[i, j]] = i
+            for j in range(k):
+                other, shared = indices[i, j], 1
+                for m in range(k):
+                    shared += near_to[indices[other, m]] == i
+                unit = sqrt(radius * lengths[other, k - 1]) or radius or 1
+                result[i, j] = <float>min(lengths[i, j] / unit * (k + 1) / shared, 1e30)
+            poll(&work, k * k)
+    return np.asarray(result)
 
 
 cdef inline bint holds(const int32_t *points, Py_ssize_t k, int32_t point) noexcept nogil:

@@ -15,6 +15,7 @@ from eacc._ensemble.packing import pack
 from eacc._neighbors import Neighbors, neighbor_graph
 
 N_NEIGHBORS = 15
+_FEW_FEATURES = 50  # with no more there are no hubs, and plain lengths follow shapes better
 _N_TRIALS = 8  # partitions that are grown only to find an order of the points
 
 
@@ -33,13 +34,16 @@ def link_points(
 
 
 def ordered_partitioner(
-    neighbors: Neighbors, point_of_row: Indices, weights: Floats | None, n_jobs: int | None
+    neighbors: Neighbors,
+    point_of_row: Indices,
+    n_features: int,
+    weights: Floats | None,
+    n_jobs: int | None,
 ) -> GraphPartitioner:
     """Renumber the points so that those of one cluster are close together in memory."""
     order = order_by_overlap(GraphPartitioner(neighbors).labels(_N_TRIALS, 0, n_jobs))
-    return GraphPartitioner(
-        neighbors, _of_points(weights, point_of_row), point_of_row, invert(order)
-    )
+    weights, local = _of_points(weights, point_of_row), n_features > _FEW_FEATURES
+    return GraphPartitioner(neighbors, weights, point_of_row, invert(order), local)
 
 
 def graph_ensemble(
@@ -68,7 +72,8 @@ def graph_ensemble(
 
 def one_graph_partition(X: Features, weights: Floats | None, seed: int, k: int) -> Array:
     neighbors, points = link_points(X, n_jobs=1)
-    return GraphPartitioner(neighbors, _of_points(weights, points), points).grow(seed, k)[0][points]
+    weights, local = _of_points(weights, points), X.shape[1] > _FEW_FEATURES
+    return GraphPartitioner(neighbors, weights, points, local=local).grow(seed, k)[0][points]
 
 
 def _of_points(weights: Floats | None, point_of_row: Indices) -> Floats | None:

@@ -5,7 +5,7 @@ import numpy as np
 from eacc._core.parallel import map_blocks
 from eacc._core.types import Array, Floats, Indices, Mask, Seed
 from eacc._ensemble.draws import default_k_range, draw_partitions
-from eacc._ensemble.graph.edges import Edges
+from eacc._ensemble.graph.edges import Edges, local_lengths
 from eacc._ensemble.graph.growth import grow
 from eacc._ensemble.starts import draw_starts
 
@@ -35,7 +35,8 @@ class GraphPartitioner:
     """Grows partitions of the points of one neighbour graph, whose lengths are squared distances.
 
     Starts are drawn from the rows, or in proportion to the points' ``weights``. Points are
-    renumbered by ``rank``, which also orders the labels.
+    renumbered by ``rank``, which also orders the labels. If ``local``, paths add up the
+    `local_lengths`.
     """
 
     def __init__(
@@ -44,15 +45,17 @@ class GraphPartitioner:
         weights: Floats | None = None,
         point_of_row: Indices | None = None,
         rank: Array | None = None,
+        local: bool = False,
     ) -> None:
         self.n_points = len(neighbors[0])
         rank = np.arange(self.n_points) if rank is None else rank
         rank = rank.astype(np.int32)
         self.places = rank if point_of_row is None else rank[point_of_row]
         self._weights = None if weights is None else np.bincount(rank, weights)
-        # Otherwise a far group that draws no start would join the nearest cluster, however far.
         ends, lengths = neighbors
-        self._edges = Edges(ends, np.where(across_gaps(lengths), np.inf, lengths), rank)
+        steps = local_lengths(ends, lengths) if local else lengths
+        # Otherwise a far group that draws no start would join the nearest cluster, however far.
+        self._edges = Edges(ends, np.where(across_gaps(lengths), np.inf, steps), rank)
 
     def grow(self, seed: int, k: int) -> tuple[Array, Indices]:
         """Each point's cluster, and each cluster's start. There are at least ``k``."""
