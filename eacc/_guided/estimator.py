@@ -19,7 +19,7 @@ from eacc._evidence.exemplars import choose_exemplars
 from eacc._guided.arithmetic import margins
 from eacc._guided.learner import Learner, Lesson
 from eacc._guided.model.decision import decide, renumber
-from eacc._guided.model.prediction import Predictor, from_labels, store_metric
+from eacc._guided.model.prediction import Predictor, choose_metric, from_labels
 from eacc._guided.questions.points import read_rows
 from eacc._hierarchy.cutting import check_n_clusters
 
@@ -321,7 +321,8 @@ class GuidedEAC(Clusterer):
             points=lambda: ensemble.sphered(labels),
         )
         self.labels_, self._memberships = renumber(labels, memberships, final)
-        self._metric = store_metric(ensemble.views.columns, beliefs.view)
+        views = [beliefs.view, ensemble.main_view]
+        self._metric = choose_metric(self._X, self.labels_, ensemble.views.columns, views)
         self.n_clusters_ = self._memberships.shape[1]
         self.confidence_ = margins(self._memberships, self.labels_).astype(np.float64).clip(0, 1)
         self.cluster_classes_ = constraints.cluster_classes(self.labels_)

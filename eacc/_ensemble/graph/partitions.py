@@ -51,7 +51,7 @@ class GraphPartitioner:
         rank = np.arange(self.n_points) if rank is None else rank
         rank = rank.astype(np.int32)
         self.places = rank if point_of_row is None else rank[point_of_row]
-        self._weights = None if weights is None else np.bincount(rank, weights)
+        self._weights = None if weights is None else np.bincount(rank, weights).astype(np.float64)
         ends, lengths = neighbors
         steps = local_lengths(ends, lengths) if local else lengths
         # Otherwise a far group that draws no start would join the nearest cluster, however far.

@@ -112,7 +112,7 @@ class Ensemble:
     def levels(self) -> Levels:
         """What the number of clusters is chosen from: all the votes in the main view."""
         own = [member.votes for member in self.members if member.view is self.main_view]
-        votes = np.sum(own, axis=0, dtype=np.float32)
+        votes: Table = np.add.reduce(own, dtype=np.float32)
         edges = _as_matrix(self.graphs[self.main_view].indices, votes, len(self.nodes))
         points, of_row = self._points[self.main_view], self.rows.point_of_row
         nodes, weights = self.node_of_point[of_row], self.rows.sample_weight

@@ -16,28 +16,32 @@ from eacc._neighbors import NearestRows, Neighbors
 _ROUNDING = 1e-6  # of a squared distance, relative to the squared length of a point
 
 
-def store_metric(columns: Columns, view: View) -> dict[str, Any]:
-    """The map from features to points, as plain arrays."""
-    return {"columns": dict(vars(columns)), "view": dict(vars(view))}
+def choose_metric(
+    X: Features, labels: Indices, columns: Columns, views: list[View]
+) -> dict[str, Any]:
+    """The map to the view in which most neighbours share a label, as plain arrays."""
+    best, *others = dict.fromkeys(views)
+    if others:
+        some = sample(settings.N_SAMPLED // 4, len(labels))
+        table, own = columns.transform(X[some]), labels[some]
+
+        def success(view: View) -> int:
+            points = view.transform(table)
+            distances = squared_distances(points, points)
+            np.fill_diagonal(distances, np.inf)
+            return int(np.sum(own[distances.argmin(axis=1)] == own))
+
+        best = max(best, *others, key=success)
+    return {"columns": dict(vars(columns)), "view": dict(vars(best))}
 
 
 def from_labels(X: Features, labels: Indices) -> tuple[dict[str, Any], Table]:
-    """A metric and memberships for a model that was stored with only its labels.
-
-    Of the user's units and two rescalings, it takes that in which most neighbours share a label.
-    """
+    """A metric and memberships for a model that was stored with only its labels."""
     views, some = Views(X), sample(settings.N_SAMPLED // 4, len(labels))
     memberships = indicator(labels, labels.max() + 1).toarray()
-    columns = views.columns.transform(X[some])
-
-    def success(view: View) -> int:
-        points = view.transform(columns)
-        distances = squared_distances(points, points)
-        np.fill_diagonal(distances, np.inf)
-        return int(np.sum(labels[some][distances.argmin(axis=1)] == labels[some]))
-
-    options = views.named["raw"], views.named["ranged"], views.relevant(columns, memberships[some])
-    return store_metric(views.columns, max(options, key=success)), memberships
+    relevant = views.relevant(views.columns.transform(X[some]), memberships[some])
+    options = [views.named["raw"], views.named["ranged"], relevant]
+    return choose_metric(X, labels, views.columns, options), memberships
 
 
 class Predictor:
