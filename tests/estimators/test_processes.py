@@ -12,8 +12,10 @@ from estimator_cases import ALL, X, answers, make
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses fork, signals or ulimit")
 
 PRELUDE = """
-import os, resource, signal
+import os, resource, signal, sys
 import numpy as np
+import cnbc  # before the folder of that name among the tests can hide it
+sys.path.append("..")
 from estimator_cases import *
 from eacc import linkage
 rng = np.random.default_rng(0)
@@ -37,7 +39,7 @@ def run(script):
     """The lines that the script prints."""
     command = [sys.executable, "-c", PRELUDE + script]
     done = subprocess.run(
-        command, cwd=Path(__file__).parents[1], capture_output=True, text=True, timeout=120
+        command, cwd=Path(__file__).parent, capture_output=True, text=True, timeout=120
     )
     assert done.returncode == 0, (done.stdout, done.stderr)
     return done.stdout.splitlines()
