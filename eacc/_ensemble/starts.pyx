@@ -23,7 +23,8 @@ def draw_starts(
     if weights is not None:
         chances = np.maximum(weights / weights.max(), 1e-200)
         random = np.random.RandomState(seed)
-        return np.sort(random.choice(n_points, k, replace=False, p=chances / chances.sum()))
+        chosen = random.choice(n_points, k, replace=False, p=chances / chances.sum())
+        return np.sort(chosen).astype(np.intp)  # on Windows it has 32 bits
     with nogil:
         while count < k:
             counter += 1
