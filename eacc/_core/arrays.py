@@ -1,6 +1,7 @@
 """What NumPy and scikit-learn's validation leave to us."""
 
 from collections.abc import Iterable
+from dataclasses import is_dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -34,3 +35,14 @@ def enlarged(array: Array, size: int) -> Array:
     result = np.empty(size, dtype=array.dtype)
     result[: len(array)] = array
     return result
+
+
+def realigned(value: Any) -> Any:
+    """A value that came through Dask, which leaves arrays at any address within its message."""
+    if isinstance(value, np.ndarray):
+        return np.require(value, requirements="A")
+    if is_dataclass(value) and not isinstance(value, type):
+        return replace(value, **{name: realigned(part) for name, part in vars(value).items()})
+    if isinstance(value, list | tuple):
+        return getattr(value, "_make", type(value))([realigned(part) for part in value])
+    return value

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from eacc._core.arrays import realigned
 from eacc._core.memory import require_memory
 from eacc._core.notices import warn
 from eacc._core.parallel import count_threads, map_blocks, progress_bar
@@ -60,7 +61,7 @@ def kmeans_ensemble(
             tasks = [(kernel, seed, k) for seed, k in zip(seeds, ks, strict=True)]
             packed = []
             for labels in run_on_workers(_run_alone, leaves, tasks, n_jobs):
-                packed.append(pack(labels, places))
+                packed.append(pack(realigned(labels), places))
                 bar.update()
             return Ensemble(packed, order)
 
@@ -121,4 +122,4 @@ def _require_workspaces(kernel: type[Lloyd], leaves: Leaves, max_k: int, n_threa
 def _run_alone(leaves: Leaves, kernel: type[Lloyd], seed: int, k: int) -> Array:
     """The labels of the distinct rows."""
     _require_workspaces(kernel, leaves, k, n_threads=1)
-    return kernel(leaves, k, threading.Event()).run(seed, k)
+    return kernel(realigned(leaves), k, threading.Event()).run(seed, k)

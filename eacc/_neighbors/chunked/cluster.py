@@ -14,6 +14,7 @@ from dask.diagnostics import ProgressBar
 from distributed import futures_of, progress
 from distributed.client import ClosedClientError
 
+from eacc._core.arrays import realigned
 from eacc._core.types import Array
 from eacc._neighbors.chunked.steps import Found, Plan, read_chunk
 from eacc._neighbors.lists import Lists
@@ -56,7 +57,7 @@ class DaskChunks:
 
     def _tasks(self, step: Callable[..., Any], *arguments: Any) -> list[Any]:
         shared = [delayed(argument, traverse=False) for argument in arguments]
-        return [delayed(step)(chunk, start, *shared) for chunk, start in self._chunks]
+        return [delayed(_run)(step, chunk, start, *shared) for chunk, start in self._chunks]
 
     def _compute(self, title: str, tasks: Sequence[Any]) -> Sequence[Any]:
         try:
@@ -67,9 +68,13 @@ class DaskChunks:
             if self._verbose and futures_of(tasks):
                 with redirect_stdout(sys.stderr):
                     progress(tasks, notebook=False)
-            return dask.compute(*tasks)
+            return realigned(dask.compute(*tasks))
         except (CancelledError, ClosedClientError) as error:
             raise RuntimeError(_CLOSED) from error
+
+
+def _run(step: Callable[..., T], *arguments: Any) -> T:
+    return step(*realigned(arguments))
 
 
 def _route(chunk: Array, first_row: int, plan: Plan) -> Keyed:
@@ -90,7 +95,7 @@ def _scan_groups(groups: Keyed, plan: Plan) -> Keyed:
     for number, keyed in groups:
         pieces = sorted((piece for _, piece in keyed), key=lambda piece: piece[0][0])
         rows, probes, data = map(np.concatenate, zip(*pieces, strict=True))
-        found = plan.scan(number, rows, probes, data)
+        found = realigned(plan).scan(number, rows, probes, data)
         ranges = found.rows // _MERGED_ROWS
         for key in np.unique(ranges).tolist():
             results.append((key, Found(*(array[ranges == key] for array in found))))
@@ -98,7 +103,7 @@ def _scan_groups(groups: Keyed, plan: Plan) -> Keyed:
 
 
 def _merge(key: int, keyed: Keyed) -> Found:
-    parts = [Found(*part) for _, part in keyed]
+    parts = [Found(*realigned(part)) for _, part in keyed]
     start, stop = key * _MERGED_ROWS, max(part.rows[-1] for part in parts) + 1
     lists = Lists(stop - start, parts[0].points.shape[1])
     for part in parts:
