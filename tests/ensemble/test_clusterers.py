@@ -1,3 +1,5 @@
+import multiprocessing
+
 import numpy as np
 import pytest
 from joblib import parallel_config
@@ -7,6 +9,7 @@ from sklearn.ensemble import IsolationForest
 from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from eacc import EAC
 
@@ -45,6 +48,21 @@ def test_n_jobs_changes_nothing(backend):
     with parallel_config(backend=backend):
         shared = partition(KMeans(8, n_init=1), n_jobs=2)
     assert np.array_equal(shared, partition(KMeans(8, n_init=1)))
+
+
+class CountsThreads(ClusterMixin, BaseEstimator):
+    """Makes as many clusters as it has OpenMP threads."""
+
+    def fit_predict(self, X):
+        pools = ThreadpoolController().select(user_api="openmp").info()
+        return np.arange(len(X)) % max(pool["num_threads"] for pool in pools)
+
+
+@pytest.mark.skipif(multiprocessing.get_start_method() != "fork", reason="workers start afresh")
+def test_forked_workers_do_not_wait_for_the_openmp_threads_of_their_parent():
+    with threadpool_limits(3, user_api="openmp"), parallel_config(backend="multiprocessing"):
+        assert sizes(partition(CountsThreads(), n_jobs=2)) == [1] * 6
+        assert CountsThreads().fit_predict(X).max() == 2
 
 
 class Careless(ClusterMixin, BaseEstimator):

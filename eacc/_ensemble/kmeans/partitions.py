@@ -61,7 +61,7 @@ def kmeans_ensemble(
             tasks = [(kernel, seed, k) for seed, k in zip(seeds, ks, strict=True)]
             packed = []
             for labels in run_on_workers(_run_alone, leaves, tasks, n_jobs):
-                packed.append(pack(realigned(labels), places))
+                packed.append(pack(labels, places))
                 bar.update()
             return Ensemble(packed, order)
 
