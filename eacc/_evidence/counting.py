@@ -97,6 +97,7 @@ class VoteCounter:
             for array, parts in (columns, new_columns), (counts, new_counts):
                 array.resize(max(size, len(array)), refcheck=False)
                 np.concatenate(parts, out=array[start:size])
+            del tasks, new_columns, new_counts, parts
         for array in columns, counts:
             array.resize(size, refcheck=False)
         return Graph(np.cumsum(np.concatenate(lengths)), columns, counts)

@@ -237,7 +237,7 @@ def count_sparse(
                 n_entries += lengths[row]
             for k in range(n_columns):
                 memset(&votes[tally.columns[k], 0], 0, LANES * sizeof(count))
-    return lengths.base, columns.base[:n_entries], counts.base[:n_entries]
+    return lengths.base, columns.base[:n_entries].copy(), counts.base[:n_entries].copy()
 
 
 cdef inline Py_ssize_t copy_lane(

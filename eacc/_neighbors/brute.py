@@ -17,10 +17,10 @@ _SPARE = 2  # sites past a ball, which show that it is whole unless they tie wit
 WideSearch = QuantizedSearch | InvertedSearch
 
 
-def wide_search(points: Points, exact: bool = True) -> WideSearch:
+def wide_search(points: Points, exact: bool, n_jobs: int | None = 1) -> WideSearch:
     """The search that needs no tree. Among sparse points it is always exact."""
     if isinstance(points, DensePoints):
-        return QuantizedSearch(points, exact)
+        return QuantizedSearch(points, exact, n_jobs)
     return InvertedSearch(points)
 
 

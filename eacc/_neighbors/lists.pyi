@@ -13,6 +13,7 @@ class Lists:
         k: int,
         *,
         own: bool = False,
+        estimated: bool = False,
         n_jobs: int | None = 1,
         within: Floats | float = ...,
     ) -> None: ...

@@ -20,25 +20,37 @@ cdef class Lists:
 
     The order of the offers does not matter, so threads cannot change the result.
     Points beyond the d² ``within``, which may differ by query, are refused from the start.
+    Only a `Scan` fills ``estimated`` lists. They keep a d² to 21 bits, in one key with its point,
+    so that an insertion is a few vector instructions.
     """
 
-    def __init__(self, Py_ssize_t n, Py_ssize_t k, *, bint own=False, n_jobs=1, within=np.inf):
+    def __init__(
+        self, Py_ssize_t n, Py_ssize_t k, *, own=False, estimated=False, n_jobs=1, within=np.inf
+    ):
         require_memory(
             12 * n * (k + 1), "The neighbour graph", "Ask for fewer neighbours, or take a sample."
         )
-        self.k, self.own, self.shared = k, own, count_threads(n_jobs) > 1
+        self.k, self.own, self.estimated, self.shared = k, own, estimated, count_threads(n_jobs) > 1
         self._lengths = np.full((n, k), np.reshape(within, (-1, 1)))
-        self._points = np.full((n, k), EMPTY, dtype=np.int32)
+        self._points = np.full((0 if estimated else n, k), EMPTY, dtype=np.int32)
         self.limits = np.full(n, within)
         self.locks = np.zeros(n, dtype=np.byte)
 
     @property
     def lengths(self):
-        return self._lengths.base
+        if not self.estimated:
+            return self._lengths.base
+        bits = self._lengths.base.view(np.int64) & ~<int>POINT_BITS
+        return bits.view(np.float64).astype(np.float32).astype(np.float64)
 
     @property
     def points(self):
-        return self._points.base
+        if not self.estimated:
+            return self._points.base
+        points = self._lengths.base.view(np.int64).astype(np.int32)
+        points &= POINT_BITS
+        points[self._lengths.base == np.inf] = EMPTY
+        return points
 
     def add(self, const Py_ssize_t[::1] queries, const int32_t[:, :] points, lengths):
         """Offer each of some queries a row of points, with their d²."""

@@ -63,7 +63,7 @@ def neighbor_graph(
         kept = stand_in = distinct
     exact = len(kept) <= _MOST_EXACT_ROWS if exact is None else exact
     sites = as_points(points).take(kept)
-    lists = _open_search(sites, k, exact).among_themselves(k, n_jobs, verbose)
+    lists = _open_search(sites, k, exact, n_jobs).among_themselves(k, n_jobs, verbose)
     indices, lengths = Neighbors.of(lists.points, lists.lengths, sites.exponent)
     if len(kept) == len(stand_in):
         return Neighbors(indices, lengths)
@@ -125,14 +125,16 @@ class _TreeSearch:
         return lists
 
 
-def _open_search(sites: Points, k: int, exact: bool) -> "_TreeSearch | WideSearch":
+def _open_search(
+    sites: Points, k: int, exact: bool, n_jobs: int | None = 1
+) -> "_TreeSearch | WideSearch":
     arranged, _ = arrange(sites)
     if isinstance(arranged, Tree):
         ones = np.ones(len(sites), dtype=np.int32)
         index = choose_index(arranged, ones, k, "auto" if exact else "approximate")
         if isinstance(index, PackedIndex):
             return _TreeSearch(index)
-    return wide_search(sites, exact)
+    return wide_search(sites, exact, n_jobs)
 
 
 def _without_spare_copies(rows: Rows, most: int) -> tuple[Indices, Indices]:

@@ -24,6 +24,16 @@ def test_rows_against_a_dictionary(dtype, form):
     assert rows.weights[3] == pytest.approx(weights[rows.point_of_row == 3].sum())
 
 
+@pytest.mark.parametrize("n_alike", [0, 30, 200])
+def test_wide_rows_that_differ_in_one_column(n_alike):
+    X = np.random.default_rng(0).random((200, 150))
+    X[:n_alike] = X[0]
+    X[np.arange(n_alike), np.arange(n_alike) // 2] = -1
+    seen = {}
+    expected = [seen.setdefault(tuple(row), len(seen)) for row in X.tolist()]
+    assert Rows.of(X).point_of_row.tolist() == expected
+
+
 def test_both_zeros_are_equal_and_so_are_nans():
     X = np.array([[0.0, np.nan], [-0.0, -np.nan], [5e-324, np.nan], [np.nan, 0.0]])
     assert Rows.of(X).point_of_row.tolist() == [0, 0, 1, 2]

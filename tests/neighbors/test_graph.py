@@ -6,6 +6,10 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from eacc._neighbors import NearestRows, neighbor_graph
+from eacc._neighbors.lists import EMPTY, Lists
+from eacc._neighbors.points import DensePoints
+from eacc._neighbors.quantized.codes import Codes, Frame
+from eacc._neighbors.quantized.pairs import compare, everyone
 
 
 def rows(kind, n=600, d=150):
@@ -62,6 +66,28 @@ def test_any_shape_and_type(seed, form):
     firsts = np.sort(np.unique(X, axis=0, return_index=True)[1])
     indices, lengths = naive(new, X[firsts], k)
     assert_same(NearestRows(form(X)).neighbors(new, k, 2), (firsts[indices], lengths))
+
+
+@pytest.mark.parametrize("k", [1, 2, 3, 5, 8, 9, 10, 17, 19, 40, 70])
+def test_estimated_lists_hold_the_least_estimates_once(k, instruction_set):
+    points = DensePoints(rows("duplicates", n=60, d=20))
+    codes = Codes.of(points, Frame.around(points))
+    queries, order = everyone(codes), np.random.default_rng(k).permutation(60).astype(np.int32)
+
+    estimates = np.column_stack(
+        [estimated(codes, [(queries, order[[i]])], 1)[1] for i in range(60)]
+    )
+    estimates = np.pad(estimates[:, order.argsort()], [(0, 0), (0, 10)], constant_values=np.inf)
+    expected = np.argsort(estimates, axis=1, kind="stable")[:, :k]
+
+    found, lengths = estimated(codes, [(queries, order), (queries, order[::-1].copy())], k)
+    np.testing.assert_array_equal(found, np.where(expected < 60, expected, EMPTY))
+    np.testing.assert_array_equal(lengths, np.take_along_axis(estimates, expected, axis=1))
+
+
+def estimated(codes, pairs, k):
+    lists = compare(codes, codes, pairs, Lists(len(codes), k, estimated=True), 1)
+    return lists.points, lists.lengths
 
 
 def test_the_graph_of_some_distinct_rows():

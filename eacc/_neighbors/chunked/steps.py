@@ -104,11 +104,11 @@ class Plan:
         members = group(probes[:, :1], len(self.centres))
         visitors = group(probes[:, 1:], len(self.centres))
         cells = np.flatnonzero(self.group_of_cell == number)
-        lists = Lists(len(rows), self.k, own=True, n_jobs=n_jobs)
+        lists = Lists(len(rows), self.k, own=True, estimated=not self.measured, n_jobs=n_jobs)
         for queries in members, visitors:
             pairs = [(queries[cell], members[cell]) for cell in cells]
             mutual = self.measured or queries is visitors
-            compare(codes, codes, pairs, lists, n_jobs, measured=self.measured, mutual=mutual)
+            compare(codes, codes, pairs, lists, n_jobs, mutual=mutual)
         numbers = np.append(rows, EMPTY).astype(np.int32)
         unit = 1 if self.measured else self.reader.frame.unit
         return Found(rows, numbers.take(lists.points, mode="clip"), lists.lengths / unit / unit)

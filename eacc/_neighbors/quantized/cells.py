@@ -72,7 +72,7 @@ class Cells:
 
 def nearest_cells(codes: Codes, centres: Codes, n_probes: int, n_jobs: int | None) -> Lists:
     """Each point's probes, with the estimated d² to their centres."""
-    lists = Lists(len(codes), min(n_probes, len(centres)), n_jobs=n_jobs)
+    lists = Lists(len(codes), min(n_probes, len(centres)), estimated=True, n_jobs=n_jobs)
     return compare(codes, centres, [(everyone(codes), everyone(centres))], lists, n_jobs)
 
 

@@ -29,14 +29,13 @@ def compare(
     lists: Lists,
     n_jobs: int | None,
     *,
-    measured: bool = False,
     mutual: bool = False,
 ) -> Lists:
     """Offer these pairs to the lists, as `Scan` describes, and return the lists."""
     tasks = _tasks(pairs, _TASK // (sites.table.shape[1] + 64))
 
     def run(number: int, _: int) -> None:
-        scan = Scan(queries, sites, lists, measured=measured, mutual=mutual)
+        scan = Scan(queries, sites, lists, mutual=mutual)
         for part in wave[number]:
             scan.compare(*part)
 
@@ -45,15 +44,16 @@ def compare(
     return lists
 
 
-def measure(codes: Codes, estimates: Lists, order: Array, k: int, n_jobs: int | None) -> Lists:
-    """Each point's ``k`` truly nearest among the pairs that the estimates list, at either end."""
+def measure(codes: Codes, candidates: Array, order: Array, k: int, n_jobs: int | None) -> Lists:
+    """Each point's ``k`` truly nearest among its candidates, and those that it is one of."""
     lists = Lists(len(codes), k, own=True, n_jobs=n_jobs)
 
     def run(start: int, stop: int) -> None:
-        scan = Scan(codes, codes, lists, measured=True, mutual=True)
-        scan.measure(order[start:stop], estimates.points)
+        scan = Scan(codes, codes, lists, mutual=True)
+        scan.measure(order[start:stop], candidates)
 
-    block_size = _TASK // (40 * estimates.k * (codes.table.shape[1] + estimates.k)) + 1
+    width = candidates.shape[1]
+    block_size = _TASK // (40 * width * (codes.table.shape[1] + width)) + 1
     map_blocks(run, len(order), block_size, n_jobs)
     return lists
 

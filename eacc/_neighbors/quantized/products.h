@@ -5,6 +5,7 @@
  * unsigned, and the starting sums take their ZERO_CODE off again. The products are exact integers,
  * so all instruction sets agree.
  */
+#include "insertion.h"
 #include "rounding.h"
 
 #ifndef EACC_PRODUCTS_H

@@ -101,9 +101,9 @@ KERNEL ALWAYS_INLINE double ISA(sum_squares)(Stored a, int a_single, Stored b, i
             double gap = coordinate(a, a_single, axis + lane) - coordinate(b, b_single, axis + lane);
             sums[lane] += gap * gap;
         }
-    for (int half = 8; half; half /= 2)
-        for (int lane = 0; lane < half; lane++) sums[lane] += sums[lane + half];
-    double total = sums[0];
+    for (int lane = 0; lane < 8; lane++) sums[lane] += sums[lane + 8];
+    for (int lane = 0; lane < 4; lane++) sums[lane] += sums[lane + 4];
+    double total = (sums[0] + sums[2]) + (sums[1] + sums[3]);
     for (; axis < d; axis++) {
         double gap = coordinate(a, a_single, axis) - coordinate(b, b_single, axis);
         total += gap * gap;

@@ -13,13 +13,7 @@ def sum_by_cell(table: Array, cells: Array, n_cells: int) -> Array: ...
 @final
 class Scan:
     def __init__(
-        self,
-        queries: Codes,
-        sites: Codes,
-        lists: Lists,
-        *,
-        measured: bool = False,
-        mutual: bool = False,
+        self, queries: Codes, sites: Codes, lists: Lists, *, mutual: bool = False
     ) -> None: ...
     def compare(self, queries: Array, sites: Array) -> None: ...
     def measure(self, queries: Array, candidates: Array) -> None: ...

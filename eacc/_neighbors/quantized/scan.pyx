@@ -10,7 +10,7 @@ from libc.stdint cimport int32_t, uint8_t, uint64_t
 
 from eacc._core.signals cimport poll
 from eacc._core.simd.isa cimport lowest_bit, prefetch
-from eacc._neighbors.lists cimport Lists
+from eacc._neighbors.lists cimport Lists, as_key
 from eacc._neighbors.points cimport DensePoints
 
 
@@ -22,6 +22,7 @@ cdef extern from * nogil:
     #define shift_point(isa, ...) DISPATCH(isa, shift_point, __VA_ARGS__)
     #define round_point(isa, ...) DISPATCH(isa, round_point, __VA_ARGS__)
     #define measure_pair(isa, ...) DISPATCH(isa, measure_pair, __VA_ARGS__)
+    #define insert_key(isa, ...) DISPATCH(isa, insert_key, __VA_ARGS__)
     #define pack_block(isa, ...) DISPATCH_DOT(isa, pack_block, __VA_ARGS__)
     #define compare_block(isa, ...) DISPATCH_DOT(isa, compare_block, __VA_ARGS__)
     """
@@ -49,6 +50,7 @@ cdef extern from * nogil:
     )
     Coding round_point(int isa, float *x, Py_ssize_t width, uint8_t *code)
     double measure_pair(int isa, Stored a, Stored b, Py_ssize_t d)
+    void insert_key(int isa, double *keys, Py_ssize_t k, double key)
     void pack_block(int isa, const uint8_t **codes, Py_ssize_t width, Head *block)
     void compare_block(int isa, Tile *tile, const Head *block, Py_ssize_t width)
 
@@ -91,9 +93,9 @@ def sum_by_cell(const uint8_t[:, ::1] table, const int32_t[:] cells, Py_ssize_t 
 cdef class Scan:
     """One thread's comparisons of some `Codes`, the queries, with others, the sites.
 
-    The queries' lists take the estimates. If ``measured``, they take true d² instead, and miss
-    none: every pair is measured whose estimate, less both errors, could enter a list.
-    If ``mutual``, the queries are the sites, and a pair is offered to both of its lists.
+    Lists that are not ``estimated`` take true d², and miss none: every pair is measured whose
+    estimate, less both errors, could enter a list. If ``mutual``, the queries are the sites, and a
+    pair is offered to both of its lists.
     """
 
     cdef const uint8_t[:, ::1] queries, sites
@@ -107,11 +109,11 @@ cdef class Scan:
     cdef uint8_t *panel
     cdef Tile tile
 
-    def __init__(self, queries, sites, Lists lists, *, bint measured=False, bint mutual=False):
+    def __init__(self, queries, sites, Lists lists, *, bint mutual=False):
         self.queries, self.sites, self.lists = queries.table, sites.table, lists
         self.query_points, self.site_points = queries.points, sites.points
-        self.measured, self.mutual, self.isa = measured, mutual, instruction_set()
-        self.unit = sites.unit if measured else 1
+        self.measured, self.mutual, self.isa = not lists.estimated, mutual, instruction_set()
+        self.unit = sites.unit if self.measured else 1
         self.width = self.sites.shape[1] - sizeof(Coding)
         self.stride = block_bytes(self.width)
         self.capacity = PANEL_BYTES // self.stride + 1
@@ -148,6 +150,8 @@ cdef class Scan:
                         self._fetch_list(fresh[n])
                         n += 1
                 for j in range(n):
+                    if j + 1 < n:
+                        _fetch(self.site_points.stored(fresh[j + 1]), 4 * self.site_points.d)
                     length = self._measure(query, fresh[j])
                     self.lists.offer(query, fresh[j], length)
                     self.lists.offer(fresh[j], query, length)
@@ -187,16 +191,28 @@ cdef class Scan:
                     at, hits = 64 * word + lowest_bit(hits), hits & (hits - 1)
                     query, site = queries[at // COLUMNS], sites[first + at % COLUMNS]
                     if not self.measured:
-                        length = max(tile.estimates[at], 0)
+                        length = tile.estimates[at]
                     elif self._is_new(query, site):
                         length = self._measure(query, site)
                     else:
                         continue
-                    if self.lists.offer(query, site, length):
+                    if self._offer(query, site, length):
                         tile.head.reach[at // COLUMNS] = self._reach(query)
-                    if self.mutual and self.lists.offer(site, query, length):
+                    if self.mutual and self._offer(site, query, length):
                         block.reach[at % COLUMNS] = self._reach(site)
             block = <Head *>(<uint8_t *>block + self.stride)
+
+    cdef inline bint _offer(self, Py_ssize_t query, int32_t site, double length) noexcept nogil:
+        if self.measured:
+            return self.lists.offer(query, site, length)
+        cdef double key = as_key(length, site)
+        if not self.lists.wants(query, site, key):
+            return False
+        self.lists.lock(query)
+        insert_key(self.isa, &self.lists._lengths[query, 0], self.lists.k, key)
+        self.lists.limits[query] = self.lists._lengths[query, self.lists.k - 1]
+        self.lists.unlock(query)
+        return True
 
     cdef inline void _describe(
         self, Head *head, Py_ssize_t i, const uint8_t *code, bint counts
@@ -212,7 +228,8 @@ cdef class Scan:
     cdef inline void _fetch_list(self, Py_ssize_t query) noexcept nogil:
         prefetch(&self.lists.limits[query])
         _fetch(&self.lists._lengths[query, 0], 8 * min(self.lists.k, 32))
-        _fetch(&self.lists._points[query, 0], 4 * min(self.lists.k, 32))
+        if self.measured:
+            _fetch(&self.lists._points[query, 0], 4 * min(self.lists.k, 32))
 
     cdef inline bint _is_new(self, Py_ssize_t query, Py_ssize_t site) noexcept nogil:
         """False if both lists have been offered this pair."""

@@ -29,9 +29,9 @@ def count_cells(n: int, k: int) -> int:
 class QuantizedSearch:
     """Scans pairs of codes. ``exact`` applies to `among_themselves`; `find` is always exact."""
 
-    def __init__(self, points: DensePoints, exact: bool) -> None:
+    def __init__(self, points: DensePoints, exact: bool, n_jobs: int | None) -> None:
         self.exact, self._frame = exact, Frame.around(points)
-        self._codes = Codes.of(points, self._frame)
+        self._codes = Codes.of(points, self._frame, n_jobs)
 
     def find(self, queries: Points, k: int, n_jobs: int | None) -> Lists:
         """The lists of each query's ``k`` nearest points."""
@@ -53,7 +53,7 @@ class QuantizedSearch:
         lists = self._probe(*_visits(probes.points, len(cells)), k, k, n_jobs, False)
         pairs = cells.unpruned_pairs(codes, probes, np.sqrt(lists.lengths[:, -1]) * codes.unit)
         pairs = _counted(pairs, len(cells), verbose)
-        return compare(codes, codes, pairs, lists, n_jobs, measured=True, mutual=True)
+        return compare(codes, codes, pairs, lists, n_jobs, mutual=True)
 
     def _approximately(self, k: int, n_jobs: int | None, verbose: bool) -> Lists | None:
         """Probe as many cells as a sample needs, or give up if an exact search costs no more."""
@@ -74,7 +74,7 @@ class QuantizedSearch:
         if np.mean(lists.lengths[sample] <= truth.lengths[:, -1:]) < CHECKED_RECALL:
             # The codes are too coarse to rank the neighbours, so let them only rule pairs out.
             pairs = zip(members + visitors, members + members, strict=True)
-            compare(codes, codes, pairs, lists, n_jobs, measured=True, mutual=True)
+            compare(codes, codes, pairs, lists, n_jobs, mutual=True)
         if len(short := np.flatnonzero(lists.points[:, -1] == EMPTY)):
             found = find_exactly(codes.take(short), codes, k + 1, n_jobs)
             lists.add(short, found.points, found.lengths)
@@ -95,11 +95,13 @@ class QuantizedSearch:
     ) -> Lists:
         """Find each point's best candidates by their estimates, and measure those."""
         codes = self._codes
-        estimates = Lists(len(codes), n_candidates, own=True, n_jobs=n_jobs)
+        estimates = Lists(len(codes), n_candidates, own=True, estimated=True, n_jobs=n_jobs)
         compare(codes, codes, zip(members, members, strict=True), estimates, n_jobs)
         pairs = _counted(zip(visitors, members, strict=True), len(members), verbose)
         compare(codes, codes, pairs, estimates, n_jobs, mutual=True)
-        return measure(codes, estimates, np.concatenate(members), k, n_jobs)
+        candidates = estimates.points
+        del estimates
+        return measure(codes, candidates, np.concatenate(members), k, n_jobs)
 
 
 def find_exactly(
@@ -109,7 +111,7 @@ def find_exactly(
     asking, first = everyone(queries), spread(len(sites), len(sites) // 32 + 1).astype(np.int32)
     pairs = [(asking, first), (asking, np.delete(everyone(sites), first))]
     lists = Lists(len(queries), k, n_jobs=n_jobs, within=within)
-    return compare(queries, sites, pairs, lists, n_jobs, measured=True)
+    return compare(queries, sites, pairs, lists, n_jobs)
 
 
 def true_pairs(sample: Array, nearest: Array) -> tuple[Array, Array]:
