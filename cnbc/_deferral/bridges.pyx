@@ -8,11 +8,12 @@ refused, so it is sure to follow its own first edge, and may as well do that at 
 import numpy as np
 
 cimport cython
+from libc.math cimport INFINITY
 from libc.stdint cimport UINT64_MAX, int32_t, uint64_t
 
 from cnbc._graph cimport Graph
 from eacc._core.structures.sort cimport Entry
-from cnbc._deferral.weakness cimport list_edges
+from cnbc._deferral.weakness cimport Lister
 from eacc._core.simd.isa cimport prefetch
 from eacc._core.constraints.sets cimport ConstrainedSets
 from eacc._core.signals cimport poll
@@ -24,6 +25,8 @@ cdef enum:
 cdef enum:
     AHEAD = 64  # edges outgrow the cache, so each pass prefetches this many steps on
 
+SIFTED = 64  # sites in the mean neighbourhood, for each axis, above which two passes beat one
+
 
 def join_deferred(Graph graph, ConstrainedSets sets, cluster_of):
     """Try the edges within clusters in rising order of d² / shared².
@@ -31,9 +34,18 @@ def join_deferred(Graph graph, ConstrainedSets sets, cluster_of):
     ``cluster_of`` gives the NBC cluster of each deferred site, and -1 for the others. Sites are
     the first items of ``sets``.
     """
+    cdef Lister lister = Lister(graph, cluster_of)
+    deferred, n_axes = cluster_of >= 0, graph.sites.d if graph.has_features else 2
+    if lister.room <= SIFTED * n_axes * len(lister.sources):
+        _join_along(lister.edges(None, INFINITY), graph, sets, deferred)
+    else:  # the strongest edges leave so few open that most need never be weighed
+        for ceiling in lister.low_weakness(), INFINITY:
+            _join_along(lister.edges(sets, ceiling), graph, sets, deferred)
+
+
+cdef _join_along(Entry[::1] edges, Graph graph, ConstrainedSets sets, deferred):
     cdef Py_ssize_t i, work = 0
-    cdef Entry[::1] edges = list_edges(graph, cluster_of)
-    edges = _Contraction(graph, sets, cluster_of >= 0).run(edges)
+    edges = _Contraction(graph, sets, deferred).run(edges)
     graph.sort_edges(edges)
     with nogil:
         for i in range(edges.shape[0]):

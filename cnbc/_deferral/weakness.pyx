@@ -7,8 +7,9 @@ from eacc._core.memory import require_memory
 cimport cython
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
-from cnbc._deferral.bitmaps cimport Bitmaps, make_bitmaps
+from cnbc._deferral.bitmaps cimport make_bitmaps
 from cnbc._graph cimport Graph
+from eacc._core.constraints.sets cimport ConstrainedSets
 from eacc._core.structures.sort cimport Entry, new_entries, sort_key
 from eacc._core.simd.isa cimport lowest_bit, prefetch
 from eacc._core.signals cimport poll
@@ -18,63 +19,64 @@ cdef enum:
     AHEAD = 64     # edges between the one written and the one prefetched
 
 
-cdef Entry[::1] list_edges(Graph graph, clusters):
-    """The edges from dense sites into their own clusters, keyed by weakness. -1 is no cluster.
-
-    An edge and its mirror image are equally weak, and only the earlier can have an effect, so
-    with features only that one is listed.
-    """
-    cdef const Py_ssize_t[::1] sources = np.flatnonzero(graph.dense & (clusters >= 0))
-    cdef Py_ssize_t i, room = 0, n_edges = 0
-    for i in range(sources.shape[0]):
-        room += graph.size(sources[i])
-    require_memory(
-        2 * room * sizeof(Entry),
-        "Splitting the deferred clusters",
-        'Lower n_neighbors, or use defer="neighborhood".',
-    )
-    cdef Entry[::1] edges = new_entries(room)
-    cdef _Lister lister = _Lister(graph, clusters)
-    with nogil:
-        for i in range(sources.shape[0]):
-            n_edges += lister.add(sources[i], &edges[n_edges])
-    return edges[:n_edges]
-
-
 @cython.final
-cdef class _Lister:
-    """Weighs the edges of one dense site after another."""
+cdef class Lister:
+    """Lists the edges from dense sites into their own clusters, keyed by weakness.
 
-    cdef Graph graph
-    cdef const Py_ssize_t[::1] cluster_of
-    cdef double[::1] reach     # of each site that is done: its longest d², or else -1
-    cdef double[::1] lengths   # of the current site's edges
-    # The rows at each site near the current one, or else 0. Its own entry also has the flag, so a
-    # sum over another neighbourhood tells both the shared rows and whether the edge has a mirror.
-    cdef uint32_t[::1] inside
-    cdef Bitmaps bitmaps       # which take the place of `inside`, unless they are None
-    cdef Py_ssize_t work
+    -1 is no cluster. An edge and its mirror image are equally weak, and only the earlier can have
+    an effect, so with features only that one is listed.
+    """
 
     def __init__(self, Graph graph, clusters):
         self.graph, self.cluster_of = graph, clusters
-        self.reach = np.full(graph.n_sites, -1.0)
+        self.sources = sources = np.flatnonzero(graph.dense & (clusters >= 0))
+        self.room = np.diff(graph.offsets)[sources].sum()
+        require_memory(
+            2 * self.room * sizeof(Entry),
+            "Splitting the deferred clusters",
+            'Lower n_neighbors, or use defer="neighborhood".',
+        )
         self.inside = np.zeros(graph.n_sites, dtype=np.uint32)
         self.lengths, self.bitmaps = graph.new_lengths(), make_bitmaps(graph, clusters)
 
-    cdef inline Py_ssize_t add(self, Py_ssize_t site, Entry *edges) except -1 nogil:
+    cdef double low_weakness(self):
+        """One that a few of the edges of most sites are below."""
+        lows = []
+        for site in np.asarray(self.sources)[:: len(self.sources) // 64 + 1]:
+            self.graph.measure(site, &self.lengths[0])
+            size = self.graph.size(site)
+            lows.append(np.sort(self.lengths[:size])[size // 16] / self._most_shared(site) ** 2)
+        return np.sort(lows)[len(lows) * 3 // 4]
+
+    cdef Entry[::1] edges(self, ConstrainedSets sets, double ceiling):
+        """Given ``sets``, only those that could join two, and are no weaker than the ceiling."""
+        cdef Entry[::1] edges = new_entries(self.room)
+        cdef Py_ssize_t i, n_edges = 0
+        self.sets, self.ceiling, self.reach = sets, ceiling, np.full(self.graph.n_sites, -1.0)
+        with nogil:
+            for i in range(self.sources.shape[0]):
+                n_edges += self._add(self.sources[i], &edges[n_edges])
+        return edges[:n_edges]
+
+    cdef inline Py_ssize_t _add(self, Py_ssize_t site, Entry *edges) except -1 nogil:
         """Write a site's edges, and count them."""
         cdef const int32_t *near = self.graph.near(site)
         cdef Py_ssize_t i, start, n = 0, size = self.graph.size(site)
-        cdef uint64_t wanted
+        cdef uint64_t wanted, last_key = sort_key(self.ceiling)
+        cdef double most = 0 if self.sets is None else self._most_shared(site)
         self.graph.measure(site, &self.lengths[0])
         self._enter(site)
         for start in range(0, size, 64):
             wanted = self._select(site, near, start, min(start + 64, size))
             while wanted:
-                i = start + lowest_bit(wanted)
-                prefetch(edges + n + AHEAD)
-                edges[n] = self._weigh(site, near[i], self.lengths[i])
-                n, wanted = n + 1, wanted & (wanted - 1)
+                i, wanted = start + lowest_bit(wanted), wanted & (wanted - 1)
+                if self.sets is None or (
+                    self.lengths[i] / (most * most) <= self.ceiling
+                    and self.sets.may_join(site, near[i])
+                ):
+                    prefetch(edges + n + AHEAD)
+                    edges[n] = self._weigh(site, near[i], self.lengths[i])
+                    n += edges[n].key <= last_key
         if self.bitmaps is None:
             for i in range(size):
                 self.inside[near[i]] = 0
@@ -82,6 +84,10 @@ cdef class _Lister:
             self.reach[site] = -1
         poll(&self.work, size * (n + 16))
         return n
+
+    cdef inline double _most_shared(self, Py_ssize_t site) noexcept nogil:
+        cdef const uint32_t *weights = <const uint32_t *>&self.graph.weights[0]
+        return _sum_at(weights, self.graph.near(site), self.graph.size(site))
 
     cdef inline void _enter(self, Py_ssize_t site) noexcept nogil:
         """Fill in ``inside`` and the site's ``reach``, which rules out its edge to itself."""

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from cnbc import CNBC, NBC, violations
-from cnbc._deferral import bitmaps
+from cnbc._deferral import bitmaps, bridges
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* distinct rows? .* repeated")
 
@@ -18,7 +18,9 @@ MODES = ["cluster", "neighborhood"]
 
 @pytest.fixture
 def as_if_wide(monkeypatch, seed):
-    """In half the cases, count shared rows in bitmaps, as for wide neighbourhoods."""
+    """In some cases use bitmaps or two passes over the edges, as for wide neighbourhoods."""
+    if seed % 3:
+        monkeypatch.setattr(bridges, "SIFTED", 0)
     if seed % 4 > 1:
         monkeypatch.setattr(bitmaps, "WIDE", 0)
 
