@@ -26,6 +26,7 @@ WITHOUT: dict[str, dict[str, Any]] = {
     "The answers' pull on merges": {"PAIR_PULL": 0, "LABEL_PULL": 0},
     "The regression": {"HALF_SAY": 1e9},
     "The regression's other views": {"EXPERTS": ()},
+    "Dropping the stretched view if no column stands out": {"STANDS_OUT": 0},
     "The mixture after the regression": {"MIXTURE_SAY": 0},
     "The polish of wide rows": {"POLISHING_STEPS": 0},
     "Doubt about unlabelled clusters": {"UNNAMED": 0},
@@ -56,7 +57,7 @@ def _ablate(title: str, names: list[str], n_seeds: int, options: Namespace) -> N
         for part, changes in WITHOUT.items()
     )
     title += ": " + ", ".join(f"{figure:.1f}" for figure in whole) + " with every part"
-    print_table(title, ["Without".ljust(38), "no answers", *KINDS], rows)
+    print_table(title, ["Without".ljust(51), "no answers", *KINDS], rows)
 
 
 def tables(options: Namespace) -> None:

@@ -48,6 +48,7 @@ STRAY = 0.15  # the chance that an answered row belongs to any cluster, whatever
 N_SWEEPS = 10  # of belief propagation; also the longest chain along which an answer is felt
 SELF_TRUST = 2.5  # our own log-odds against an answer: less than it takes to overrule one
 EXPERTS = ("white", "relevant")  # the views of the regression, beside the smoothed one
+STANDS_OUT = 3.0  # the best of many columns must explain this times what the median one does
 RIDGE = 0.03  # the views have unit size, so one kernel suits them all
 KERNEL_DECAY = 1.5  # likewise
 KERNEL_CONSTANT = 0.1  # an intercept, for the classes' sizes

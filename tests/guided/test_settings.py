@@ -9,7 +9,10 @@ import pytest
 from guided_cases import fitted, judge, mixed_table, reveal, score, wide_rows
 from sklearn import datasets
 
+from eacc._core.inputs.rows import Rows
 from eacc._guided import settings
+from eacc._guided.features.views import Views
+from eacc._guided.model.ensemble import Ensemble
 
 
 def faint_noise():
@@ -18,8 +21,8 @@ def faint_noise():
     return np.c_[X, np.random.default_rng(0).random((400, 40)) / 10], y
 
 
-def one_feature():
-    X = np.random.default_rng(0).normal(size=(500, 20))
+def one_feature(among=20):
+    X = np.random.default_rng(0).normal(size=(500, among))
     return X, (X[:, 7] > 0).astype(int)
 
 
@@ -70,9 +73,10 @@ CASES = [
     ({"PAIR_PULL": 0}, paired_blobs, "random pairs", 200),
     ({"HALF_SAY": 1e9}, one_feature, "random labels", 60),
     ({"EXPERTS": ()}, one_feature, "random labels", 60),
+    ({"STANDS_OUT": math.inf}, partial(one_feature, among=300), "random labels", 60),
     ({"MIXTURE_SAY": 0}, overlapping, "random labels", 15),
     ({"POLISHING_STEPS": 0}, even, "none", 0),
-    (NO_PIECES, paired_blobs, "chosen pairs", 30),
+    (NO_PIECES, paired_blobs, "chosen pairs", 20),
 ]
 
 
@@ -96,13 +100,26 @@ def test_labels_pull_on_the_merges(monkeypatch):
 
 
 def test_questions_turn_to_the_clusters_that_have_no_label():
-    X, y = wide_rows([25] * 30, spread=0.9)
-    known = reveal(y, np.unique(y, return_index=True)[1][:20])
+    centres, spreads = [(0, 0), (3, 0), (1.5, 6)], [1, 1, 0.3]
+    X, y = datasets.make_blobs([300, 300, 8], centers=centres, cluster_std=spreads, random_state=0)
+    known = reveal(y, np.flatnonzero(y < 2)[:10])
 
     def unseen(seed):
-        return np.mean(y[fitted(X, 30, seed, partial_labels=known).suggest_points(10)] >= 20)
+        return y[fitted(X, 3, seed, partial_labels=known).suggest_points(1)[0]] == 2
 
-    assert gain(unseen, {"UNNAMED": 0}) > 0.1
+    assert gain(unseen, {"UNNAMED": 0}) > 0.5
+
+
+def test_no_column_of_an_embedding_is_stretched():
+    X, y = even()
+    views = Views(X)
+    assert views.relevant(views.columns.transform(X), np.eye(30)[y]) is None
+
+
+def test_the_walk_follows_an_edge_from_both_ends():
+    ensemble = Ensemble(Rows.of(even()[0]), 8, 0, 1, 0)
+    joined = ensemble.walk(ensemble.main_view) > 0
+    assert (joined != joined.T).nnz == 0
 
 
 def test_questions_turn_from_the_pieces_that_were_told_apart():

@@ -66,11 +66,16 @@ class Views:
         for name, matrix in matrices.items():
             self.named[name] = self._first_alike(View.of(matrix, typical, self.is_wide))
 
-    def relevant(self, columns: Table, memberships: Table) -> View:
-        """The view that stretches each column by how well it separates these rows' clusters."""
+    def relevant(self, columns: Table, memberships: Table) -> View | None:
+        """The view that stretches each column by how well it separates these rows' clusters.
+
+        Wide rows have none unless some columns stand out, which those of embeddings do not.
+        """
         centred = columns - columns.mean(axis=0, dtype=np.float64)
         between = divide((memberships.T @ centred) ** 2, memberships.sum(axis=0)[:, None])
         explained = divide(between.sum(axis=0), np.square(centred).sum(axis=0))
+        if self.is_wide and explained.max() < settings.STANDS_OUT * np.median(explained):
+            return None
         relevance = np.sqrt(explained / (1.1 - explained))  # the tenth bounds a perfect column
         best = np.argsort(-relevance, kind="stable")[: self._n_axes]
         matrix = np.zeros((len(relevance), len(best)))

@@ -105,7 +105,7 @@ def _spread(
     named = views.named | {"relevant": views.relevant(columns, targets)}
     # Whitening a hundred axes teaches the regression nothing, and takes much memory.
     useful = [name for name in settings.EXPERTS if name != "white" or not views.is_wide]
-    others = list(dict.fromkeys(named[name] for name in useful))
+    others = list(dict.fromkeys(filter(None, map(named.get, useful))))
     experts = [smoothed, *ensemble.points_in(others)]
 
     scores, support = np.empty_like(votes), np.zeros(len(experts))

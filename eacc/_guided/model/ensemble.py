@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
+from sklearn.preprocessing import normalize
 
 from eacc._core.inputs.rows import Rows
 from eacc._core.parallel import map_blocks, progress_bar
@@ -53,6 +54,7 @@ class Ensemble:
         self.views = Views(rows.X if self.row_weights.all() else rows.X[self.row_weights > 0])
         self._points: dict[View, Table] = {}
         self._smoothed: dict[View, Table] = {}
+        self._walks: dict[View, sparse.csr_array] = {}
         self._cells: dict[int, list[Cells]] = {}
 
         of_members = [self.views.named[name] for name in settings.MEMBERS[:n_partitions]]
@@ -76,11 +78,19 @@ class Ensemble:
         return [found[view] for view in views]
 
     def walk(self, view: View) -> sparse.csr_array:
-        """The matrix that averages each point with its nearest in a member's view."""
-        near = self.graphs[view].indices[:, : settings.N_NEAR]
-        near = self.nodes[np.column_stack([np.arange(len(near)), near])][self.node_of_point]
-        weights = self.weights[near] / np.arange(2, near.shape[1] + 2, dtype=np.float32)
-        return _as_matrix(near, weights / weights.sum(axis=1, keepdims=True), len(near))
+        """The matrix that averages each point with its neighbours in a member's view.
+
+        An edge counts at both ends, so a point that many look to is not drawn off by its own few.
+        """
+        if view not in self._walks:
+            near = self.graphs[view].indices[:, : settings.N_NEAR]
+            near = np.column_stack([np.arange(len(near), dtype=near.dtype), near])
+            by_rank = 1 / np.arange(2, near.shape[1] + 2, dtype=np.float32)
+            edges = _as_matrix(near, np.tile(by_rank, len(near)), len(near))
+            nodes = _as_matrix(self.nodes[:, None], self.weights[self.nodes], len(self.weights))
+            walk = normalize((edges + edges.T) @ nodes, "l1", copy=False)
+            self._walks[view] = walk[self.node_of_point]
+        return self._walks[view]
 
     def smoothed(self, view: View) -> Table:
         """The points of a member's view, each moved towards its nearest neighbours."""
