@@ -118,6 +118,12 @@ def test_refused_pairs_name_the_real_cause(pairs, cause):
         read_pairs(pairs, 4, "must_link")
 
 
+def test_a_file_of_pairs_read_as_one_line_gets_a_warning():
+    pairs = pl.read_csv(b"left,right\r0,1\r2,3\r")
+    with pytest.warns(UserWarning, match="4 columns and no rows.*line endings"):
+        read_pairs(pairs, 4, "must_link")
+
+
 @pytest.mark.parametrize("dtype", ["f2", "f4", ">f4"])
 @pytest.mark.parametrize("form", [np.asarray, pd.DataFrame])
 def test_single_precision_is_kept_on_request(dtype, form):

@@ -12,6 +12,7 @@ from eacc._core.arrays import as_list
 from eacc._core.inputs.entries import stored_entries
 from eacc._core.inputs.labels import is_missing
 from eacc._core.memory import require_memory
+from eacc._core.notices import warn
 from eacc._core.types import Array, Floats, Indices, PairsLike
 
 _FEWER_PAIRS = "Where the pairs come from classes or files, pass partial_labels or sources instead."
@@ -56,6 +57,11 @@ def _from_list(pairs: PairsLike, n_samples: int, name: str) -> Indices:
     require_memory(100 * count, f"Reading {count:,} pairs of {name}", _FEWER_PAIRS)
     table = _as_table(pairs)
     if table.size == 0:
+        if len(table) == 0 and table.shape[-1] > 2:
+            warn(
+                f"{name} has {table.shape[-1]} columns and no rows, so it holds no pair. If it "
+                "comes from a file, check the line endings with which that was read."
+            )
         return np.empty((0, 2), dtype=np.intp)
     if table.ndim != 2 or table.shape[1] != 2:
         raise ValueError(
