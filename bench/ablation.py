@@ -57,7 +57,7 @@ def _ablate(title: str, names: list[str], n_seeds: int, options: Namespace) -> N
         for part, changes in WITHOUT.items()
     )
     title += ": " + ", ".join(f"{figure:.1f}" for figure in whole) + " with every part"
-    print_table(title, ["Without".ljust(51), "no answers", *KINDS], rows)
+    print_table(title, ["Without".ljust(max(map(len, WITHOUT))), "no answers", *KINDS], rows)
 
 
 def tables(options: Namespace) -> None:

@@ -102,10 +102,12 @@ def _spread(
     """The regression's scores for all points, its best view, and the points in that."""
     smoothed, views, known = ensemble.smoothed(view), ensemble.views, answers.points
     columns = views.columns.transform(ensemble.rows.points[known])
-    named = views.named | {"relevant": views.relevant(columns, targets)}
+    named = dict(views.named)
+    if relevant := views.relevant(columns, targets):
+        named["relevant"] = relevant
     # Whitening a hundred axes teaches the regression nothing, and takes much memory.
     useful = [name for name in settings.EXPERTS if name != "white" or not views.is_wide]
-    others = list(dict.fromkeys(filter(None, map(named.get, useful))))
+    others = list(dict.fromkeys(named[name] for name in useful if name in named))
     experts = [smoothed, *ensemble.points_in(others)]
 
     scores, support = np.empty_like(votes), np.zeros(len(experts))

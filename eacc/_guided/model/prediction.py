@@ -40,7 +40,9 @@ def from_labels(X: Features, labels: Indices) -> tuple[dict[str, Any], Table]:
     views, some = Views(X), sample(settings.N_SAMPLED // 4, len(labels))
     memberships = indicator(labels, labels.max() + 1).toarray()
     relevant = views.relevant(views.columns.transform(X[some]), memberships[some])
-    options = [views.named["raw"], views.named["ranged"], *filter(None, [relevant])]
+    options = [views.named["raw"], views.named["ranged"]]
+    if relevant is not None:
+        options.append(relevant)
     return choose_metric(X, labels, views.columns, options), memberships
 
 
