@@ -195,7 +195,6 @@ def large_sets(options: Namespace) -> None:
 
 
 def on_embeddings(options: Namespace) -> None:
-    """The wrong answers are tried on the first seed, and shown as the loss against that seed."""
     if not options.data:
         return print("\nThe embedding sets need --data.")
     means, losses = [], []
@@ -203,10 +202,11 @@ def on_embeddings(options: Namespace) -> None:
     def rows() -> Iterator[list[str]]:
         for name in EMBEDDING_SETS:
             (X, y), runs = embeddings(name, options.data), []
-            for seed in reversed(range(1 if options.quick else 3)):
+            for seed in range(1 if options.quick else 3):
                 pupil = guided(X, y.max() + 1, seed)
                 runs.append([_with_300(pupil, y, kind, seed) for kind in COLUMNS])
-            losses.append(np.subtract([_with_300(pupil, y, k, 0, 0.1) for k in COLUMNS], runs[-1]))
+                misled = [_with_300(pupil, y, kind, seed, wrong=0.1) for kind in COLUMNS]
+                losses.append(np.subtract(misled, runs[-1]))
             means.append(np.mean(runs, axis=0))
             yield _row(name, means[-1])
         yield _row("mean", np.mean(means, axis=0))

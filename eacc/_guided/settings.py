@@ -35,16 +35,16 @@ LEAST_PARTED = 0.002  # to part fewer neighbours than this share is as good as t
 MIXTURE_ODDS = 3.0  # for the Gaussian mixture against the linkages, if it parts no more neighbours
 MIXTURE_STEPS = 10  # it starts from a good clustering, so it has little way to go
 SHRINKAGE = 0.05  # mean variances added to each, so that no faint direction decides alone
-PAIR_PULL = 0.7  # the log-odds that a pair adds to a merge; with more, a wrong one joins far cells
-LABEL_PULL = 10.0  # the same for a label, which is in effect many pairs
-EVEN_PULL = 1.5  # shared neighbours vary more than distances do, so answers must pull harder
+PAIR_PULL = 1.05  # the log-odds that a pair adds to a merge; with more, a wrong one joins far cells
+LABEL_PULL = 15.0  # the same for a label, which is in effect many pairs
+EVEN_PULL = 2.0  # among narrow rows, shared neighbours vary more than distances, so pull harder
 TEMPER = 1.0  # evidence grows as this times the root of the answered rows, so many voters remain
 MISFIT = 0.1  # the chance that a good clustering disagrees with an answer
 
 # Weighing and spreading the answers
 
 ERROR = 0.03  # the chance that an answer of weight 1 is wrong
-STRAY = 0.15  # the chance that an answered row belongs to any cluster, whatever the vote says
+STRAY = 0.05  # the chance that an answered row belongs to any cluster, whatever the vote says
 N_SWEEPS = 10  # of belief propagation; also the longest chain along which an answer is felt
 SELF_TRUST = 2.5  # our own log-odds against an answer: less than it takes to overrule one
 EXPERTS = ("white", "relevant")  # the views of the regression, beside the smoothed one
@@ -52,6 +52,7 @@ STANDS_OUT = 3.0  # the best of many columns must explain this times what the me
 RIDGE = 0.03  # the views have unit size, so one kernel suits them all
 KERNEL_DECAY = 1.5  # likewise
 KERNEL_CONSTANT = 0.1  # an intercept, for the classes' sizes
+VOTE_KEPT = 0.5  # the vote has seen the answers, so its leave-one-out errors flatter it
 EVENNESS = 2.0  # keeps the experts' weights even until their errors differ by a few rows' worth
 HALF_SAY = 4.0  # the grounds at which the regression has half of the say
 PAIR_WORTH = 0.7  # in labels: a pair touches two rows, but names the class of neither
@@ -70,7 +71,7 @@ VOTER_DECAY = 2  # a power of the squared distance, so that a small cluster is n
 
 LEAST_DOUBT = 0.1  # even a sure row may be wrong, so no region is ignored for good
 PIECE_QUESTIONS = 3  # for each cluster; after that, pairs that place single rows teach more
-ROWS_PER_PIECE_QUESTION = 20  # but in large data one row is nothing, so they go on for longer
+ROWS_PER_PIECE_QUESTION = 40  # but in large data one row is nothing, so they go on for longer
 REFUSED = 1.0  # the power by which a piece's cannot-links put off the next question about it
 UNNAMED = 1.0  # the doubt about a row whose cluster has no label yet, however sure it is of that
 REUSE = 0.7  # how much less central a row may be, in mean squared distances, for being known

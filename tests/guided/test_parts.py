@@ -71,9 +71,10 @@ def test_the_committee_predicts_as_its_experts_would():
 
     def blend(kept, rows):
         kernel = settings.KERNEL_DECAY, settings.KERNEL_CONSTANT, settings.RIDGE
-        total = 0
+        total, unanswered = 0, np.exp(-targets.sum(axis=0))
+        bases = [0.5 + trust * (votes - 0.5) for trust in (unanswered, (1 + unanswered) / 2)]
         for view, weights in zip(views, committee.weights, strict=True):
-            for base, weight in zip([np.full_like(votes, 0.5), votes], weights, strict=True):
+            for base, weight in zip(bases, weights, strict=True):
                 rest = targets[kept] - base[known[kept]]
                 total += weight * (
                     base[rows] + naive.ridge(view[known[kept]], rest, view[rows], *kernel)

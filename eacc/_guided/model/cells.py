@@ -59,7 +59,7 @@ class Cells:
 
         The first follows any shape, but splits large classes and joins small ones.
         """
-        if pull is not None and even:
+        if pull is not None and even and not self.view.by_direction:
             pull = pull[0], settings.EVEN_PULL * pull[1]
         sums = self._affinities if even else self._distances
         return merge_cells(sums, self.sizes, n_clusters, pull, even, not even)

@@ -1,6 +1,7 @@
 """Spreading known memberships by kernel ridge regression, in the views that predict them best.
 
-Each view has two experts: one starts from nothing, and one corrects the vote. A known point's
+Each view has two experts, which correct the vote. Both start from it for clusters that have no
+answers. For the others, one starts from nothing and one from a share of it. A known point's
 leave-one-out prediction has a closed form, so weighing the experts costs no further fits.
 """
 
@@ -27,7 +28,9 @@ class Committee:
     def __init__(self, views: list[Table], votes: Table, known: Indices, targets: Table) -> None:
         self.views, self.votes, self.known = views, votes, known
         inverses = [_inverse_kernel(view[known]) for view in views]
-        residuals = targets - 1 / targets.shape[1], targets - votes[known]
+        unanswered = np.exp(-targets.sum(axis=0))
+        self._trust = np.array([unanswered, unanswered + settings.VOTE_KEPT * (1 - unanswered)])
+        residuals = [targets - _faded(votes[known], trust) for trust in self._trust]
         # The axes are the view, the kind of expert, the known point and the cluster.
         duals = np.array([[inverse @ part for part in residuals] for inverse in inverses])
         misses = duals / np.array([inverse.diagonal() for inverse in inverses])[:, None, :, None]
@@ -39,7 +42,7 @@ class Committee:
 
     def predict(self, points: Indices, n_jobs: int | None) -> Table:
         """Scores near 1 for a point's own cluster, and near 0 for the others."""
-        from_nothing, from_votes = self.weights.sum(axis=0).tolist()
+        trust = (self.weights.sum(axis=0) @ self._trust).astype(np.float32)
         experts = [
             (self.views[v], self.views[v][self.known], self._duals[v])
             for v in np.flatnonzero(self.weights.any(axis=1))
@@ -47,7 +50,7 @@ class Committee:
 
         def predict_block(start: int, stop: int) -> Table:
             block = points[start:stop]
-            scores = from_votes * self.votes[block] + from_nothing / self.votes.shape[1]
+            scores = _faded(self.votes[block], trust)
             for view, known, duals in experts:
                 scores += _kernel(view[block], known) @ duals
             return scores
@@ -80,6 +83,11 @@ def regions(view: Table, known: Indices) -> Iterator[tuple[Indices, Indices]]:
         low[np.isin(inside, known[near[half:]])] = False
         halves = (inside[low], near[: half + overlap]), (inside[~low], near[half - overlap :])
         parts += [part for part in halves if len(part[0])]
+
+
+def _faded(votes: Table, trust: Table) -> Table:
+    """The votes for each cluster, drawn towards an even chance as far as they are not trusted."""
+    return trust * votes + (1 - trust) / len(trust)
 
 
 def _blend(misses: Floats, evenness: float) -> Floats:

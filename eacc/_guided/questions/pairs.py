@@ -86,9 +86,8 @@ def _between_pieces(
     """
     weights, point_of_row = vote.ensemble.weights, vote.ensemble.rows.point_of_row
     cells = vote.cells[(len(beliefs.answers.pairs) // max(count, 1)) % len(vote.cells)]
-    pieces = cells.merge(2 * (vote.width + count), True, cells.pull(beliefs.answers))[
-        cells.of_point
-    ]
+    n_pieces = 2 * (vote.width + count)
+    pieces = cells.merge(n_pieces, True, cells.pull(beliefs.answers))[cells.of_point]
     sizes, piece_of_row = np.bincount(pieces, weights), pieces[point_of_row]
 
     middles = centres(beliefs.points, pieces, weights)
