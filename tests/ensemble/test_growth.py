@@ -79,5 +79,5 @@ def test_local_lengths_follow_their_definition(shape):
     indices, lengths = neighbors(SHAPES[shape](np.random.default_rng(0), 80), 6)
     around, radii = [{i, *near} for i, near in enumerate(indices)], lengths[:, -1].astype(float)
     shared = [[len(around[i] & around[j]) / 7 for j in near] for i, near in enumerate(indices)]
-    expected = lengths / np.sqrt(radii[:, None] * radii[indices]) / shared
+    expected = lengths / np.sqrt(radii[:, None] * radii[indices] * shared)
     np.testing.assert_allclose(local_lengths(indices, lengths), expected, rtol=1e-5)

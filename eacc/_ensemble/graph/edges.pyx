@@ -52,7 +52,7 @@ cdef class Edges:
 
 
 def local_lengths(const int32_t[:, ::1] indices, const float[:, ::1] lengths):
-    """Each length in units of its ends' radii, over the fraction of neighbours that they share.
+    """Each length in units of its ends' radii, over the root of their neighbourhoods' overlap.
 
     In many dimensions a few hubs are near to everything, and paths through them leave their class.
     """
@@ -70,7 +70,7 @@ def local_lengths(const int32_t[:, ::1] indices, const float[:, ::1] lengths):
                 for m in range(k):
                     shared += near_to[indices[other, m]] == i
                 unit = sqrt(radius * lengths[other, k - 1]) or radius or 1
-                result[i, j] = <float>min(lengths[i, j] / unit * (k + 1) / shared, 1e30)
+                result[i, j] = <float>min(lengths[i, j] / unit * sqrt((k + 1.0) / shared), 1e30)
             poll(&work, k * k)
     return np.asarray(result)
 

@@ -25,9 +25,8 @@ def link_points(
     """The neighbour graph of the distinct rows, and which of them each row is."""
     rows = Rows.of(X)
     if len(rows) == 1:
-        return Neighbors(
-            np.empty((1, 0), np.int32), np.empty((1, 0), np.float32)
-        ), rows.point_of_row
+        no_edges = Neighbors(np.empty((1, 0), np.int32), np.empty((1, 0), np.float32))
+        return no_edges, rows.point_of_row
     k = min(N_NEIGHBORS, len(rows) - 1)
     graph = neighbor_graph(X, k, distinct=rows.first_row, n_jobs=n_jobs, verbose=verbose)
     return graph, rows.point_of_row
@@ -42,8 +41,7 @@ def ordered_partitioner(
 ) -> GraphPartitioner:
     """Renumber the points so that those of one cluster are close together in memory."""
     order = order_by_overlap(GraphPartitioner(neighbors).labels(_N_TRIALS, 0, n_jobs))
-    weights, local = _of_points(weights, point_of_row), n_features > _FEW_FEATURES
-    return GraphPartitioner(neighbors, weights, point_of_row, invert(order), local)
+    return _partitioner(neighbors, point_of_row, n_features, weights, invert(order))
 
 
 def graph_ensemble(
@@ -72,9 +70,15 @@ def graph_ensemble(
 
 def one_graph_partition(X: Features, weights: Floats | None, seed: int, k: int) -> Array:
     neighbors, points = link_points(X, n_jobs=1)
-    weights, local = _of_points(weights, points), X.shape[1] > _FEW_FEATURES
-    return GraphPartitioner(neighbors, weights, points, local=local).grow(seed, k)[0][points]
+    return _partitioner(neighbors, points, X.shape[1], weights).grow(seed, k)[0][points]
 
 
-def _of_points(weights: Floats | None, point_of_row: Indices) -> Floats | None:
-    return None if weights is None else np.bincount(point_of_row, weights).astype(np.float64)
+def _partitioner(
+    neighbors: Neighbors,
+    point_of_row: Indices,
+    n_features: int,
+    weights: Floats | None,
+    rank: Array | None = None,
+) -> GraphPartitioner:
+    of_points = None if weights is None else np.bincount(point_of_row, weights).astype(np.float64)
+    return GraphPartitioner(neighbors, of_points, point_of_row, rank, n_features > _FEW_FEATURES)
