@@ -377,5 +377,7 @@ class EAC(Clusterer):
             self.linkage_matrix_, self.labels_ = fitted.cluster(request)
             bar.update()
         self.n_clusters_ = int(self.labels_.max()) + 1
-        self.confidence_ = fitted.evidence.confidence(self.labels_, uneven(self._weights))
+        self.confidence_ = fitted.evidence.confidence(
+            self.labels_, uneven(self._weights), self.n_jobs
+        )
         self.cluster_classes_ = request.rules.given.cluster_classes(self.labels_)

@@ -51,9 +51,11 @@ class Evidence:
         arrays = shares.indices.astype(index, copy=False), shares.indptr.astype(index, copy=False)
         return sparse.csr_array((shares.data / self.n_partitions, *arrays), shape=shares.shape)
 
-    def confidence(self, labels: Indices, weights: Floats | None = None) -> Floats:
+    def confidence(
+        self, labels: Indices, weights: Floats | None = None, n_jobs: int | None = 1
+    ) -> Floats:
         """Equation 4 for each row."""
-        return margins(self.counts, self.node_of_row, labels, weights) / self.n_partitions
+        return margins(self.counts, self.node_of_row, labels, weights, n_jobs) / self.n_partitions
 
 
 def accumulate(

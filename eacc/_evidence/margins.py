@@ -1,16 +1,20 @@
 """Confidence: how much more a row resembles its own cluster than the nearest other."""
 
+from functools import partial
+
 import numpy as np
 from sklearn.utils.validation import check_non_negative
 
 from eacc._core.inputs.features import read_features
 from eacc._core.inputs.labels import read_clusters
 from eacc._core.inputs.order import row_index, warn_if_reordered
+from eacc._core.parallel import map_blocks
 from eacc._core.types import DataLike, Floats, Indices, LabelsLike
 from eacc._evidence.graph import Graph
 from eacc._evidence.parts import find_parts
 from eacc._evidence.rivals import own_and_rival
 
+_NODES_PER_BLOCK = 2048
 _ROUNDING = 1e-12  # a row that has all but this much of its cluster's weight is alone in it
 
 
@@ -55,15 +59,18 @@ def confidence(coassociation: DataLike, labels: LabelsLike) -> Floats:
 
 
 def margins(
-    similarity: Graph, node_of_row: Indices, labels: Indices, weights: Floats | None = None
+    similarity: Graph,
+    node_of_row: Indices,
+    labels: Indices,
+    weights: Floats | None = None,
+    n_jobs: int | None = 1,
 ) -> Floats:
     """Equation 4 where several rows may share a node, with weighted means."""
     parts = find_parts(node_of_row, labels, weights)
-    total, itself, rival = own_and_rival(similarity, parts)
-    sizes, weight = (
-        np.bincount(parts.clusters, parts.sizes)[labels],
-        1 if weights is None else weights,
-    )
+    cluster_sizes = np.bincount(parts.clusters, parts.sizes).astype(np.float64)
+    work = partial(own_and_rival, similarity, parts, cluster_sizes)
+    total, itself, rival = np.hstack(map_blocks(work, similarity.size, _NODES_PER_BLOCK, n_jobs))
+    sizes, weight = cluster_sizes[labels], 1 if weights is None else weights
     others = sizes - weight
     others[others <= _ROUNDING * sizes] = np.inf
     return (total[parts.of_row] - weight * itself[parts.of_row]) / others - rival[parts.of_row]
