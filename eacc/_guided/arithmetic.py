@@ -16,9 +16,9 @@ _LEAST_EXPONENT = -40  # keeps products of two memberships out of the slow subno
 _ENTRIES_PER_BLOCK = 100_000  # few enough to stay in the cache
 
 
-def softmax(scores: Table) -> Table:
+def softmax(scores: Table, out: Table | None = None) -> Table:
     """Turn log-odds into memberships, along the last axis."""
-    chances = scores - scores.max(axis=-1, keepdims=True)
+    chances = np.subtract(scores, scores.max(axis=-1, keepdims=True), out=out)
     np.exp(np.maximum(chances, _LEAST_EXPONENT, out=chances), out=chances)
     chances /= chances.sum(axis=-1, keepdims=True)
     return chances

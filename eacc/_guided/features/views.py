@@ -8,7 +8,7 @@ from scipy.sparse import issparse
 from scipy.spatial.distance import pdist
 
 from eacc._core.parallel import map_blocks
-from eacc._core.types import Features
+from eacc._core.types import Features, Indices
 from eacc._guided import settings
 from eacc._guided.arithmetic import Table, block_size, divide, sample
 from eacc._guided.features.columns import Columns, find_present, fit_columns, principal_axes
@@ -99,14 +99,16 @@ class Views:
         return view
 
 
-def embed(X: Features, columns: Columns, views: list[View], n_jobs: int | None) -> list[Table]:
-    """The rows of X in each view. No more than a block of X is ever copied."""
-    tables = [np.empty((X.shape[0], view.matrix.shape[1]), np.float32) for view in views]
+def embed(
+    X: Features, rows: Indices, columns: Columns, views: list[View], n_jobs: int | None
+) -> list[Table]:
+    """These rows of X in each view. No more than a block of X is ever copied."""
+    tables = [np.empty((len(rows), view.matrix.shape[1]), np.float32) for view in views]
 
     def fill(start: int, stop: int) -> None:
-        block = columns.transform(X[start:stop])
+        block = columns.transform(X[rows[start:stop]])
         for view, table in zip(views, tables, strict=True):
             table[start:stop] = view.transform(block)
 
-    map_blocks(fill, X.shape[0], block_size(len(columns.centre)), n_jobs)
+    map_blocks(fill, len(rows), block_size(len(columns.centre)), n_jobs)
     return tables

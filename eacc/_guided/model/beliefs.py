@@ -59,6 +59,7 @@ def form_beliefs(vote: Vote, answers: Answers, favourite: Indices | None = None)
     scores -= votes
     scores *= _say_of_regression(votes, answers)
     scores += votes
+    del votes
 
     if settings.MIXTURE_SAY and not view.by_direction:
         # The unanswered rows show the shape of the clusters, which the regression cannot see.
@@ -69,7 +70,8 @@ def form_beliefs(vote: Vote, answers: Answers, favourite: Indices | None = None)
         scores += settings.MIXTURE_SAY * (mixture - scores)
 
     log_prior = settings.SELF_TRUST * scores[answers.points].clip(0, 1)
-    memberships = _memberships(ensemble, sharpness * scores, answers.points, targets)
+    scores *= sharpness
+    memberships = _memberships(ensemble, scores, answers.points, targets)
     memberships[answers.points] = inferred = answers.infer(log_prior)
     settled = answers.settle(log_prior, inferred.argmax(axis=1))
     return Beliefs(memberships, view, points, answers, settled)
@@ -101,7 +103,7 @@ def _spread(
 ) -> tuple[Table, View, Table]:
     """The regression's scores for all points, its best view, and the points in that."""
     smoothed, views, known = ensemble.smoothed(view), ensemble.views, answers.points
-    columns = views.columns.transform(ensemble.rows.points[known])
+    columns = views.columns.transform(ensemble.rows.X[answers.rows])
     named = dict(views.named)
     if relevant := views.relevant(columns, targets):
         named["relevant"] = relevant

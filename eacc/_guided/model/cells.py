@@ -51,7 +51,7 @@ class Cells:
         n_pairs = np.outer(self.sizes, self.sizes)
         shared = overlap.T.multiply(weights) @ overlap
         faint = _FAINT * n_pairs / (1 + 2 * distances) ** 2
-        self._affinities = ((shared + shared.T) / 2).toarray() + faint
+        self._affinities = (((shared + shared.T) / 2).toarray() + faint).astype(np.float32)
         self._distances = distances * n_pairs
 
     def merge(self, n_clusters: int, even: bool, pull: Pull | None = None) -> Indices:

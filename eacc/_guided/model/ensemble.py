@@ -72,7 +72,8 @@ class Ensemble:
     def points_in(self, views: list[View]) -> list[Table]:
         """The points in each view. Those of the named views are kept."""
         new = [view for view in views if view not in self._points]
-        tables = embed(self.rows.points, self.views.columns, new, self.n_jobs) if new else []
+        rows, columns = self.rows, self.views.columns
+        tables = embed(rows.X, rows.first_row, columns, new, self.n_jobs) if new else []
         found = self._points | dict(zip(new, tables, strict=True))
         self._points = {view: found[view] for view in self.views.named.values() if view in found}
         return [found[view] for view in views]

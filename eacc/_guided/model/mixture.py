@@ -72,7 +72,8 @@ def polish(
         scores = gaussians.log_odds(points, firm, settings.WIDE_SHRINKAGE)
         scores *= settings.DISCRIMINANT_SAY
         scores += log_odds
-        memberships = softmax(scores)
+        softmax(scores, out=memberships)
+        del scores
         memberships[fixed] = targets
         memberships += walk @ memberships
         memberships /= 2

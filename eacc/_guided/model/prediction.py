@@ -97,7 +97,7 @@ class Predictor:
         return np.where(self._weights > 0, -distances, -np.inf)
 
     def _embed(self, X: Features, n_jobs: int | None) -> Table:
-        return embed(X, self._columns, [self._view], n_jobs)[0]
+        return embed(X, np.arange(X.shape[0]), self._columns, [self._view], n_jobs)[0]
 
     def _neighbors(self, points: Table, n_jobs: int | None) -> Neighbors:
         near, lengths = self._index.neighbors(points, settings.N_VOTERS, n_jobs)
