@@ -86,4 +86,4 @@ def _adopt_strays(tree: Tree, labels: Indices) -> Indices:
         reached = np.diff(votes.indptr) > 0
         if not reached.any():
             return np.where(labels < 0, np.bincount(labels[firm]).argmax(), labels)
-        labels[strays[reached]] = votes[reached].argmax(axis=1)
+        labels[strays[reached]] = votes[reached].argmax(axis=1).ravel()

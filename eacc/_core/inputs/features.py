@@ -109,7 +109,7 @@ def _naming_text_columns(X: DataLike, name: str) -> Iterator[None]:
     except (TypeError, ValueError) as error:
         frame = nw.from_native(X, eager_only=True, pass_through=True)
         kinds = frame.schema.items() if isinstance(frame, nw.DataFrame) and len(frame) else []
-        if others := [key for key, kind in kinds if not (kind.is_numeric() or kind.is_boolean())]:
+        if others := [key for key, kind in kinds if not (kind.is_numeric() or kind == nw.Boolean)]:
             error.args = (
                 f"{name} must hold numbers, but the type of its columns {others[:5]} is not "
                 f"numeric: {error}. Convert or drop them; only GuidedEAC takes categories.",
