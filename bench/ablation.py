@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 import numpy as np
 from accuracy import LARGE_BUDGET, SMALL_SETS
-from datasets import BUNDLED, PAPER_SETS, SHAPE_SETS, embeddings, load
+from datasets import BUNDLED, LARGE_SETS, PAPER_SETS, SHAPE_SETS, embeddings, load
 from joblib import Parallel, delayed
 from measure import print_table
 from teaching import KINDS, Teacher, guided
@@ -30,6 +30,7 @@ WITHOUT: dict[str, dict[str, Any]] = {
     "The regression's other views": {"EXPERTS": ()},
     "Dropping the stretched view if no column stands out": {"STANDS_OUT": 0},
     "The mixture after the regression": {"MIXTURE_SAY": 0},
+    "The mixture's fading with many answers": {"MIXTURE_FADES": math.inf},
     "The polish of wide rows": {"POLISHING_STEPS": 0},
     "Doubt about unlabelled clusters": {"UNNAMED": 0},
     "Questions about pieces": {"PIECE_QUESTIONS": 0, "ROWS_PER_PIECE_QUESTION": math.inf},
@@ -67,10 +68,16 @@ def tables(options: Namespace) -> None:
     _ablate("Tables and shapes", names, 3, options)
 
 
+def large(options: Namespace) -> None:
+    if not options.data:
+        return print("\nThe large tables need --data.")
+    _ablate("Large tables", LARGE_SETS, 2, options)
+
+
 def wide(options: Namespace) -> None:
     if not options.data:
         return print("\nThe embedding sets need --data.")
     _ablate("Embeddings", EMBEDDINGS, 2, options)
 
 
-PARTS = {"tables": tables, "embeddings": wide}
+PARTS = {"tables": tables, "large": large, "embeddings": wide}

@@ -36,6 +36,12 @@ def paired_blobs():
     return X, blob // 2
 
 
+def interleaved():
+    """Each class is four of twenty-four blobs that touch, so no Gaussian fits it."""
+    X, blob = datasets.make_blobs(2000, n_features=4, centers=24, cluster_std=2, random_state=0)
+    return X, blob // 4
+
+
 def with_gaps():
     table, y = mixed_table()
     numbers = table[list("abcd")].assign(e=table["a"] + table["b"], f=table["c"] - table["b"])
@@ -77,6 +83,7 @@ CASES = [
     ({"EXPERTS": ()}, one_feature, "random labels", 60),
     ({"STANDS_OUT": math.inf}, partial(one_feature, among=300), "random labels", 60),
     ({"MIXTURE_SAY": 0}, overlapping, "random labels", 15),
+    ({"MIXTURE_FADES": math.inf}, interleaved, "random labels", 300),
     ({"POLISHING_STEPS": 0}, even, "none", 0),
     (NO_PIECES, paired_blobs, "chosen pairs", 20),
 ]

@@ -56,8 +56,9 @@ def form_beliefs(vote: Vote, answers: Answers, favourite: Indices | None = None)
     log_votes[answers.labelled] = 0
     targets = answers.infer(log_votes)
     scores, view, points = _spread(ensemble, view, votes, answers, targets)
+    grounds = _grounds(votes, answers)
     scores -= votes
-    scores *= _say_of_regression(votes, answers)
+    scores *= grounds**2 / (grounds**2 + settings.HALF_SAY**2)
     scores += votes
     del votes
 
@@ -67,7 +68,8 @@ def form_beliefs(vote: Vote, answers: Answers, favourite: Indices | None = None)
         start[answers.points] = targets
         [ranged] = ensemble.points_in([ensemble.main_view])
         mixture = refine(ranged, ensemble.weights, start, 3, answers.points)
-        scores += settings.MIXTURE_SAY * (mixture - scores)
+        say = settings.MIXTURE_SAY / (1 + (grounds / settings.MIXTURE_FADES) ** 2)
+        scores += say * (mixture - scores)
 
     log_prior = settings.SELF_TRUST * scores[answers.points].clip(0, 1)
     scores *= sharpness
@@ -85,8 +87,8 @@ def _memberships(ensemble: Ensemble, log_odds: Table, fixed: Indices, targets: T
     return polish(points, ensemble.weights, ensemble.walk(view), log_odds, fixed, targets)
 
 
-def _say_of_regression(votes: Table, answers: Answers) -> float:
-    """Its grounds are the answers for each cluster, and those that the vote misses.
+def _grounds(votes: Table, answers: Answers) -> float:
+    """For trusting the regression: the answers for each cluster, and those that the vote misses.
 
     With few of either, one stray answer would carry off a whole region.
     """
@@ -94,8 +96,7 @@ def _say_of_regression(votes: Table, answers: Answers) -> float:
         np.ones(len(answers.labelled)), np.abs(answers.pulls).clip(max=1) * settings.PAIR_WORTH
     ]
     missed = 1 - np.concatenate(answers.agreement(votes[answers.points]))
-    grounds = float(worth @ (1 / votes.shape[1] + missed))
-    return grounds**2 / (grounds**2 + settings.HALF_SAY**2)
+    return float(worth @ (1 / votes.shape[1] + missed))
 
 
 def _spread(
