@@ -5,9 +5,9 @@ from eacc._core.constraints.groups import ConstraintConflict
 from eacc._core.scores import consistency_index, match_labels, violations
 from eacc._eac import EAC
 from eacc._evidence import confidence
-from eacc._evidence.stability import stability
 from eacc._guided import GuidedEAC
 from eacc._hierarchy import cut, linkage
+from eacc._stability import stability
 
 __version__ = "0.2.0"
 

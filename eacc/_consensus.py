@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from eacc._bounds import Sizes, points_of_partitions, reassign
 from eacc._core.constraints.given import Constraints
 from eacc._core.estimator import warn_if_too_many_classes
-from eacc._core.inputs.rows import Rows
+from eacc._core.inputs.dataset import Dataset
 from eacc._core.memory import require_memory
 from eacc._core.notices import warn
 from eacc._core.types import Features, Floats, Indices
+from eacc._decision import Sizes, points_of_partitions, reassign
 from eacc._ensemble import Ensemble, Recipe
 from eacc._ensemble.graph.landmarks import Landmarks
 from eacc._ensemble.recipe import uneven
@@ -56,7 +56,7 @@ class Request:
         if not isinstance(recipe.ensemble, str) or recipe.k_range is not None:
             return
         n_rows, groups = X.shape[0], self.rules.groups
-        n_distinct = n_rows if recipe.reads_in_chunks(X) else len(Rows.of(X))
+        n_distinct = n_rows if recipe.reads_in_chunks(X) else len(Dataset.of(X))
         if groups and self.rules.method == "complete":
             require_condensed(min(n_distinct, len(groups.classes)), COMPLETE_LINK_ADVICE)
         require_memory(
@@ -145,7 +145,7 @@ class Fitted:
 
     @cached_property
     def _point_of_row(self) -> Indices | None:
-        return None if self.X is None else Rows.of(self.X).point_of_row
+        return None if self.X is None else Dataset.of(self.X).point_of_row
 
     def _points(self) -> Features:
         if self.X is not None:

@@ -10,7 +10,6 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from eacc._bounds import SIZE_PARAMETERS, Sizes
 from eacc._consensus import Fitted, Request
 from eacc._core.constraints.given import check_constraints
 from eacc._core.estimator import Clusterer, warn_if_distances, warn_if_y_is_partial
@@ -18,6 +17,7 @@ from eacc._core.inputs.features import read_sample_weight
 from eacc._core.parallel import progress_bar
 from eacc._core.sklearn_compat import HasMethods, Interval, StrOptions
 from eacc._core.types import Array, DataLike, Indices, LabelsLike, PairsLike, Seed
+from eacc._decision import SIZE_PARAMETERS, Sizes
 from eacc._ensemble import Ensemble, Recipe, table_ensemble
 from eacc._ensemble.graph.chunks import nearest_in_chunks
 from eacc._ensemble.graph.landmarks import Landmarks

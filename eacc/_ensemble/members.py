@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from eacc._core.inputs.rows import Rows
+from eacc._core.inputs.dataset import Dataset
 from eacc._core.parallel import progress_bar
 from eacc._core.types import Array, Features, Floats, Indices, Seed
 from eacc._ensemble.draws import draw_partitions
@@ -37,7 +37,7 @@ class Sampling:
     ) -> Self:
         n_rows = min(max(round((max_samples or 1) * X.shape[0]), 2), X.shape[0])
         n_columns = max(round((max_features or 1) * X.shape[1]), 1)
-        points = Rows.of(X).point_of_row if n_rows < X.shape[0] else None
+        points = Dataset.of(X).point_of_row if n_rows < X.shape[0] else None
         return cls(X, weights, n_rows, n_columns, points)
 
     @property

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from eacc._core.inputs.dataset import Dataset
 from eacc._core.inputs.features import read_features
-from eacc._core.inputs.rows import Rows
 from eacc._core.types import DataLike, Features, Floats, Indices, Seed
 from eacc._ensemble.clusterers import clusterer_members
 from eacc._ensemble.draws import check_k_range, default_k_range
@@ -138,7 +138,7 @@ class Recipe:
         if self.k_range is not None:
             k_range = check_k_range(self.k_range, sampling.n_rows)
         else:
-            k_range = default_k_range(sampling.n_rows, len(Rows.of(points))) if own else (1, 1)
+            k_range = default_k_range(sampling.n_rows, len(Dataset.of(points))) if own else (1, 1)
         return fit_members(sampling, members, self.n_partitions, k_range, **self.options)
 
 

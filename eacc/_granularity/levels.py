@@ -9,7 +9,7 @@ from eacc._core.types import Array, Floats, Indices
 from eacc._evidence.graph import Graph
 from eacc._granularity.guess import guess_clusters
 from eacc._granularity.tree import Tree, build_tree
-from eacc._hierarchy.ties.stages import Features
+from eacc._hierarchy.ties.stages import Positions
 
 LEAST_PART = 3  # rows on each side of a split; fewer are strays, which make no cluster
 NEGLIGIBLE = 0.2  # of the mean size of a level's clusters
@@ -51,7 +51,7 @@ def find_levels(
         of_node[node_of_row] = (
             np.arange(len(node_of_row)) if position_of_row is None else position_of_row
         )
-        places = Features(positions, of_node)
+        places = Positions(positions, of_node)
     tree = build_tree(affinity, sizes, places)
     return Levels(tree, node_of_row, guess_clusters(tree), _order_splits(tree))
 

@@ -10,7 +10,7 @@ from eacc._evidence.graph import Graph
 from eacc._granularity.branches import leaf_runs, sum_up
 from eacc._granularity.strongest import strongest_edges
 from eacc._hierarchy.affinities import link_affinities
-from eacc._hierarchy.ties.stages import Features
+from eacc._hierarchy.ties.stages import Positions
 
 N_EDGES = 50  # kept at each node, which bounds the work on a dense co-association
 # Numbers of nodes, and the power of the affinity at each, which makes borders clearer. Partitions
@@ -39,7 +39,7 @@ class Tree:
         return len(self.children) + 1
 
 
-def build_tree(affinity: Graph, sizes: Floats, places: Features | None = None) -> Tree:
+def build_tree(affinity: Graph, sizes: Floats, places: Positions | None = None) -> Tree:
     """Link nodes of the given sizes. Only the ratios between their affinities matter."""
     flows = _balance(affinity, sizes)
     Z = link_affinities(flows, sizes, places)

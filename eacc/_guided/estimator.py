@@ -7,14 +7,14 @@ import numpy as np
 from sklearn.utils import ClassifierTags, Tags, check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
-from eacc._bounds import SIZE_PARAMETERS, Sizes, reassign
 from eacc._core.constraints.given import Constraints, check_constraints
 from eacc._core.estimator import Clusterer, warn_if_too_many_classes, warn_if_y_is_partial
+from eacc._core.inputs.dataset import Dataset
 from eacc._core.inputs.features import read_sample_weight
 from eacc._core.inputs.pairs import read_pairs
-from eacc._core.inputs.rows import Rows
 from eacc._core.sklearn_compat import Interval, StrOptions
 from eacc._core.types import DataLike, Features, Floats, Indices, LabelsLike, PairsLike, Seed
+from eacc._decision import SIZE_PARAMETERS, Sizes, reassign
 from eacc._evidence.exemplars import choose_exemplars
 from eacc._guided.arithmetic import margins
 from eacc._guided.learner import Learner, Lesson
@@ -238,7 +238,7 @@ class GuidedEAC(Clusterer):
             For each cluster, positions of rows, the most typical first.
         """
         centrality = self._predictor().centrality()
-        return choose_exemplars(self.labels_, centrality, Rows.of(self._X).point_of_row, n)
+        return choose_exemplars(self.labels_, centrality, Dataset.of(self._X).point_of_row, n)
 
     def suggest_points(self, n: int, *, skip: DataLike = None) -> Indices:
         """Choose the unlabelled rows whose classes would help most.
@@ -332,7 +332,7 @@ class GuidedEAC(Clusterer):
         """Build whatever is not in the cache, which is all of it after unpickling."""
         cache = self._cache
         if "learner" not in cache:
-            rows = Rows.of(self._X, self._weights)
+            rows = Dataset.of(self._X, self._weights)
             cache["learner"] = Learner(rows, self._fitted_with["n_partitions"], self._seed)
         if "lesson" not in cache:
             # Classes are numbers here: their names could be any object.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eacc._core.constraints.given import Constraints
-from eacc._core.inputs.rows import Rows
+from eacc._core.inputs.dataset import Dataset
 from eacc._core.types import Indices
 from eacc._granularity import Choice, choose_level, pairs_between_levels, rows_of_unseen_classes
 from eacc._guided.model.answers import Answers
@@ -52,7 +52,7 @@ class Lesson:
 class Learner:
     """Holds the ensemble, which no answer changes, and the vote for the last number of clusters."""
 
-    def __init__(self, rows: Rows, n_partitions: int, seed: int) -> None:
+    def __init__(self, rows: Dataset, n_partitions: int, seed: int) -> None:
         self._rows, self._n_partitions, self._seed = rows, n_partitions, seed
         self._ensemble: Ensemble | None = None
         self._vote: Vote | None = None

@@ -9,11 +9,11 @@ from eacc._evidence.graph import Graph
 from eacc._hierarchy.forest import Forest
 from eacc._hierarchy.rules import make_rules
 from eacc._hierarchy.sparse.stages import Similarity, soft_average
-from eacc._hierarchy.ties.stages import Features, break_ties
+from eacc._hierarchy.ties.stages import Positions, break_ties
 
 
 def link_affinities(
-    affinities: sparse.csr_array, sizes: Floats | None = None, places: Features | None = None
+    affinities: sparse.csr_array, sizes: Floats | None = None, places: Positions | None = None
 ) -> Floats:
     """A linkage matrix whose third column is the mean affinity of each merge, falling to 0.
 
@@ -26,7 +26,7 @@ def link_affinities(
     if places is not None:
         assert places.position_of_row is not None
         leaders = places.position_of_row[forest.leaders[forest.cluster_of_row]]
-        break_ties(forest, rules.barriers, Features(places.positions, leaders), ceiling)
+        break_ties(forest, rules.barriers, Positions(places.positions, leaders), ceiling)
     Z = forest.linkage_matrix(ceiling)
     Z[:, 2] = (ceiling - Z[:, 2]).clip(0)
     return Z

@@ -13,7 +13,7 @@ from eacc._hierarchy.driver import Dendrogram, Distances, link
 from eacc._hierarchy.forest import Forest
 from eacc._hierarchy.rules import Rules
 from eacc._hierarchy.sparse.stages import Similarity
-from eacc._hierarchy.ties.stages import Features
+from eacc._hierarchy.ties.stages import Positions
 from eacc._hierarchy.twins import merge_twins
 
 COMPLETE_LINK_ADVICE = "Complete link needs it; linkage='average' and 'single' do not."
@@ -42,7 +42,7 @@ def consensus(
         weights = np.ldexp(weights, unit_exponent(weights))
         weights = np.ldexp(weights, unit_exponent(weights.mean())) if np.ptp(weights) else None
     forest = Forest(np.argsort(evidence.node_of_row, kind="stable"), weights)
-    features = None if X is None else Features(X, position_of_row)
+    features = None if X is None else Positions(X, position_of_row)
     return link(forest, _Coassociation(evidence, features, point_of_row), rules, float(penalty))
 
 
@@ -53,7 +53,7 @@ class _Coassociation(Distances):
     similarity: Similarity
 
     def __init__(
-        self, evidence: Evidence, features: Features | None, point_of_row: Indices | None
+        self, evidence: Evidence, features: Positions | None, point_of_row: Indices | None
     ) -> None:
         self.evidence, self.features, self.point_of_row = evidence, features, point_of_row
         votes = evidence.n_partitions

@@ -9,7 +9,7 @@ from eacc._hierarchy.dense import stages as dense
 from eacc._hierarchy.forest import Forest
 from eacc._hierarchy.rules import Rules
 from eacc._hierarchy.sparse import stages as sparse
-from eacc._hierarchy.ties.stages import Features, break_ties, soft_barriers
+from eacc._hierarchy.ties.stages import Positions, break_ties, soft_barriers
 
 
 class Distances:
@@ -17,7 +17,7 @@ class Distances:
 
     largest: float  # no distance is above it, and the pairs that a graph leaves out are at it
     similarity: sparse.Similarity | None = None
-    features: Features | None = None  # which decide the ties at the largest distance
+    features: Positions | None = None  # which decide the ties at the largest distance
 
     def merge_certain(self, forest: Forest, rules: Rules, penalty: float) -> None:
         """Make merges that need no search, so that less is left to do."""

@@ -8,7 +8,7 @@ from eacc._evidence import Evidence
 from eacc._evidence.parts import find_parts
 from eacc._hierarchy.forest import Forest
 from eacc._hierarchy.rules import Rules
-from eacc._hierarchy.ties.stages import Features
+from eacc._hierarchy.ties.stages import Positions
 
 
 def merge_twins(
@@ -17,7 +17,7 @@ def merge_twins(
     rules: Rules,
     penalty: float,
     point_of_row: Indices | None,
-    features: Features | None,
+    features: Positions | None,
 ) -> None:
     """Merge identical rows, and then *twins*: the rows of one node and class.
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eacc._core.inputs.rows import Rows
+from eacc._core.inputs.dataset import Dataset
 from eacc._core.parallel import map_blocks, progress_bar
 from eacc._core.types import Array, Features, Indices
 from eacc._neighbors.balls import Balls
@@ -58,7 +58,7 @@ def neighbor_graph(
     if not 0 < k < n_rows:
         raise ValueError(f"Each of {n_rows} rows cannot have {k} neighbours.")
     if distinct is None:
-        kept, stand_in = _without_spare_copies(Rows.of(points), k + 1)
+        kept, stand_in = _without_spare_copies(Dataset.of(points), k + 1)
     else:
         kept = stand_in = distinct
     exact = len(kept) <= _MOST_EXACT_ROWS if exact is None else exact
@@ -74,7 +74,7 @@ class NearestRows:
     """An exact index of fitted rows. Of equal rows, it holds only the first."""
 
     def __init__(self, X: Features) -> None:
-        self._rows = Rows.of(X).first_row
+        self._rows = Dataset.of(X).first_row
         self._sites = as_points(X).take(self._rows)
         self._search = _open_search(self._sites, 1, exact=True)
 
@@ -137,7 +137,7 @@ def _open_search(
     return wide_search(sites, exact, n_jobs)
 
 
-def _without_spare_copies(rows: Rows, most: int) -> tuple[Indices, Indices]:
+def _without_spare_copies(rows: Dataset, most: int) -> tuple[Indices, Indices]:
     """The first ``most`` rows of each point, and for each row which of those stands in for it."""
     n = len(rows.point_of_row)
     if rows.counts.max() <= most:

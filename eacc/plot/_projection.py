@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
-from eacc._core.inputs.rows import Rows
+from eacc._core.inputs.dataset import Dataset
 from eacc._core.inputs.scaling import to_unit_box
 from eacc._core.inputs.tables import layout, read_table
 from eacc._core.types import Array, DataLike, Features, Floats
@@ -39,7 +39,7 @@ def project(features: Features, X: DataLike) -> tuple[Floats, list[str]]:
         points = np.column_stack([features, np.arange(n_rows)])[:, :2]
         return points, [*names[:n_features], "row"][:2]
     points, share = _principal_components(features)
-    if share < 0.5 and len(rows := Rows.of(features)) >= _FEWEST_POINTS:
+    if share < 0.5 and len(rows := Dataset.of(features)) >= _FEWEST_POINTS:
         points = _by_neighbors(rows.points, points[rows.first_row])[rows.point_of_row]
         return points, ["neighbour layout 1", "neighbour layout 2"]
     return points, ["principal component 1", "principal component 2"]

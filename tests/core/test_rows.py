@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from eacc._core.inputs.rows import Rows
+from eacc._core.inputs.dataset import Dataset
 from eacc._core.inputs.scaling import rescale, to_unit_box
 
 
@@ -15,7 +15,7 @@ def test_rows_against_a_dictionary(dtype, form):
     X, weights = rng.integers(-1, 2, size=(700, 6)).astype(dtype), rng.random(700)
     seen = {}
     expected = [seen.setdefault(tuple(row), len(seen)) for row in X.tolist()]
-    rows = Rows.of(form(X), weights)
+    rows = Dataset.of(form(X), weights)
     assert rows.point_of_row.tolist() == expected
     assert rows.first_row.tolist() == [expected.index(point) for point in range(len(rows))]
     assert rows.points.dtype == dtype
@@ -31,18 +31,18 @@ def test_wide_rows_that_differ_in_one_column(n_alike):
     X[np.arange(n_alike), np.arange(n_alike) // 2] = -1
     seen = {}
     expected = [seen.setdefault(tuple(row), len(seen)) for row in X.tolist()]
-    assert Rows.of(X).point_of_row.tolist() == expected
+    assert Dataset.of(X).point_of_row.tolist() == expected
 
 
 def test_both_zeros_are_equal_and_so_are_nans():
     X = np.array([[0.0, np.nan], [-0.0, -np.nan], [5e-324, np.nan], [np.nan, 0.0]])
-    assert Rows.of(X).point_of_row.tolist() == [0, 0, 1, 2]
-    assert Rows.of(np.array([[2**62], [2**62 + 1]])).point_of_row.tolist() == [0, 1]
+    assert Dataset.of(X).point_of_row.tolist() == [0, 0, 1, 2]
+    assert Dataset.of(np.array([[2**62], [2**62 + 1]])).point_of_row.tolist() == [0, 1]
 
 
 def test_distinct_rows_are_not_copied():
     X = np.eye(3)
-    assert Rows.of(X).points is X
+    assert Dataset.of(X).points is X
 
 
 @pytest.mark.parametrize("scale", [2.0**-1060, 1, 2.0**1020])

@@ -18,7 +18,7 @@ from sklearn.preprocessing import StandardScaler, scale
 
 import eacc
 
-module = importlib.import_module("eacc._evidence.stability")
+module = importlib.import_module("eacc._stability")
 BLOBS, BLOB = make_blobs(120, centers=[[0, 0], [0, 12], [30, 0], [30, 15]], random_state=0)
 
 

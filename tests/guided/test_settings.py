@@ -9,7 +9,7 @@ import pytest
 from guided_cases import fitted, judge, mixed_table, reveal, score, wide_rows
 from sklearn import datasets
 
-from eacc._core.inputs.rows import Rows
+from eacc._core.inputs.dataset import Dataset
 from eacc._guided import settings
 from eacc._guided.features.views import Views
 from eacc._guided.model.ensemble import Ensemble
@@ -126,7 +126,7 @@ def test_no_column_of_an_embedding_is_stretched():
 
 
 def test_the_walk_follows_an_edge_from_both_ends():
-    ensemble = Ensemble(Rows.of(even()[0]), 8, 0, 1, 0)
+    ensemble = Ensemble(Dataset.of(even()[0]), 8, 0, 1, 0)
     joined = ensemble.walk(ensemble.main_view) > 0
     assert (joined != joined.T).nnz == 0
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from eacc._core.inputs.rows import Rows
+from eacc._core.inputs.dataset import Dataset
 from eacc._core.parallel import map_blocks, progress_bar
 from eacc._core.types import Array, Features, Floats, Indices, Seed
 from eacc._ensemble.draws import check_k_range, default_k_range, draw_partitions
@@ -23,7 +23,7 @@ def link_points(
     X: Features, n_jobs: int | None, verbose: bool = False
 ) -> tuple[Neighbors, Indices]:
     """The neighbour graph of the distinct rows, and which of them each row is."""
-    rows = Rows.of(X)
+    rows = Dataset.of(X)
     if len(rows) == 1:
         no_edges = Neighbors(np.empty((1, 0), np.int32), np.empty((1, 0), np.float32))
         return no_edges, rows.point_of_row

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eacc._core.inputs.rows import Rows
+from eacc._core.inputs.dataset import Dataset
 from eacc._core.inputs.scaling import to_unit_box
 from eacc._core.types import Array, Floats, Indices
 from eacc._ensemble.ensemble import invert
@@ -33,7 +33,7 @@ class Leaves:
 
 def distinct_rows(X: Floats) -> tuple[Floats, Indices]:
     """The distinct rows, centred and scaled, and which of them each row is."""
-    rows = Rows.of(to_unit_box(np.ascontiguousarray(X, dtype=np.float64), headroom=_HEADROOM))
+    rows = Dataset.of(to_unit_box(np.ascontiguousarray(X, dtype=np.float64), headroom=_HEADROOM))
     return rows.points, rows.point_of_row
 
 

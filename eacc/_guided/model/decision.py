@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from eacc._core.inputs.dataset import Dataset
 from eacc._core.inputs.labels import first_rows, number_by_first_row
-from eacc._core.inputs.rows import Rows
 from eacc._core.types import Indices
 from eacc._guided.arithmetic import Table, indicator
 from eacc._guided.model.beliefs import Beliefs
 from eacc._guided.model.merging import merge_cells
 
 
-def decide(beliefs: Beliefs, rows: Rows, n_clusters: int) -> tuple[Indices, Table]:
+def decide(beliefs: Beliefs, rows: Dataset, n_clusters: int) -> tuple[Indices, Table]:
     """Exactly ``n_clusters`` clusters, numbered as the columns of the rows' memberships are."""
     memberships, answers = beliefs.memberships, beliefs.answers
     of_point = memberships.argmax(axis=1)
@@ -47,7 +47,9 @@ def renumber(labels: Indices, memberships: Table, final: Indices) -> tuple[Indic
     return final, memberships
 
 
-def _fill(empty: int, labels: Indices, memberships: Table, rows: Rows, answered: Indices) -> None:
+def _fill(
+    empty: int, labels: Indices, memberships: Table, rows: Dataset, answered: Indices
+) -> None:
     """Move to an empty cluster the point that loses least: an unanswered one if possible.
 
     Identical rows part only when no cluster has two points left.

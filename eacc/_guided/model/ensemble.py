@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from eacc._core.inputs.rows import Rows
+from eacc._core.inputs.dataset import Dataset
 from eacc._core.parallel import map_blocks, progress_bar
 from eacc._core.types import Array, Indices
 from eacc._ensemble.draws import default_k_range, draw_partitions
@@ -45,7 +45,7 @@ class Ensemble:
     """The members, and the points in every view that has been needed so far."""
 
     def __init__(
-        self, rows: Rows, n_partitions: int, seed: int, n_jobs: int | None, verbose: bool
+        self, rows: Dataset, n_partitions: int, seed: int, n_jobs: int | None, verbose: bool
     ) -> None:
         self.rows, self.n_jobs = rows, n_jobs
         self.row_weights = _around_one(rows.sample_weight, len(rows.point_of_row))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from eacc._core.inputs.rows import Rows
+from eacc._core.inputs.dataset import Dataset
 from eacc._core.types import Features, Floats, Indices
 from eacc._guided import settings
 from eacc._guided.arithmetic import Table, centres, indicator, off_centre, sample, squared_distances
@@ -109,5 +109,5 @@ class Predictor:
             both = sparse.vstack([self._X, sparse.csr_array(X)], format="csr")
         else:
             both = np.concatenate([self._X, X.toarray() if sparse.issparse(X) else X])
-        rows = Rows.of(both)
+        rows = Dataset.of(both)
         return rows.first_row[rows.point_of_row[len(self._labels) :]]

@@ -24,7 +24,7 @@ _REFUSALS, _REFUSALS_PER_LINK = 100_000, 64
 
 
 @dataclass(frozen=True)
-class Features:
+class Positions:
     """Where the rows lie: each at its own position, unless ``position_of_row`` says otherwise."""
 
     positions: Array
@@ -54,7 +54,7 @@ class Features:
 
 
 def break_ties(
-    forest: Forest, barriers: Barriers, features: Features | None, height: float
+    forest: Forest, barriers: Barriers, features: Positions | None, height: float
 ) -> None:
     """Make every allowed merge: closest rows first, or with no features smallest clusters first."""
     sets = barriers.sets(forest.cluster_of_row)

@@ -6,10 +6,10 @@ from scipy import sparse
 from scipy.cluster.hierarchy import linkage, to_tree
 from scipy.optimize import linear_sum_assignment
 
-from eacc._bounds.losses import Options
-from eacc._bounds.node_weights import node_weights
-from eacc._bounds.prices import find_prices
-from eacc._bounds.repair import Repair
+from eacc._decision.losses import Options
+from eacc._decision.node_weights import node_weights
+from eacc._decision.prices import find_prices
+from eacc._decision.repair import Repair
 
 
 def test_node_weights():

@@ -4,12 +4,12 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import LinearConstraint, milp
 
-from eacc._bounds.groups import Groups
-from eacc._bounds.losses import Options
-from eacc._bounds.repair import Repair
-from eacc._bounds.sizes import Sizes
 from eacc._core.inputs.scaling import unit_exponent
 from eacc._core.types import Floats, Indices, Mask
+from eacc._decision.groups import Groups
+from eacc._decision.losses import Options
+from eacc._decision.repair import Repair
+from eacc._decision.sizes import Sizes
 
 # The budgets count work. A limit in seconds would make the result depend on the machine.
 MOST_VARIABLES = 200_000

@@ -4,8 +4,8 @@
 costs, ``prices`` settles most rows, and ``program`` gives the rest to a solver and to ``repair``.
 """
 
-from eacc._bounds.losses import points_of_partitions
-from eacc._bounds.search import reassign
-from eacc._bounds.sizes import SIZE_PARAMETERS, Sizes
+from eacc._decision.losses import points_of_partitions
+from eacc._decision.search import reassign
+from eacc._decision.sizes import SIZE_PARAMETERS, Sizes
 
 __all__ = ["SIZE_PARAMETERS", "Sizes", "points_of_partitions", "reassign"]

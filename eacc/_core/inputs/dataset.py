@@ -16,7 +16,7 @@ _GLANCE = 16  # columns that tell most wide rows apart
 
 
 @dataclass(frozen=True)
-class Rows:
+class Dataset:
     """Equal rows form one point. Points are numbered in order of first row."""
 
     X: Features

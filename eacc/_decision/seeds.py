@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from eacc._bounds.losses import Geometry
-from eacc._bounds.node_weights import node_weights
-from eacc._bounds.sizes import Sizes
 from eacc._core.inputs.labels import number_by_first_row
 from eacc._core.structures.union_find import components
 from eacc._core.types import Floats, Indices
+from eacc._decision.losses import Geometry
+from eacc._decision.node_weights import node_weights
+from eacc._decision.sizes import Sizes
 
 _STEP = 0.9  # from one limit on the weight of a subtree to the next
 

@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from eacc._bounds.groups import Groups
-from eacc._bounds.losses import Geometry
-from eacc._bounds.prices import find_prices
-from eacc._bounds.program import MOST_VARIABLES, doubtful, solve
-from eacc._bounds.seeds import Subtrees, propose_seeds
-from eacc._bounds.sizes import Sizes
 from eacc._core.constraints.given import Constraints
 from eacc._core.inputs.labels import number_by_first_row
 from eacc._core.notices import warn
 from eacc._core.types import Features, Floats, Indices
+from eacc._decision.groups import Groups
+from eacc._decision.losses import Geometry
+from eacc._decision.prices import find_prices
+from eacc._decision.program import MOST_VARIABLES, doubtful, solve
+from eacc._decision.seeds import Subtrees, propose_seeds
+from eacc._decision.sizes import Sizes
 
 _N_COUNTS = 4  # how many numbers of clusters are tried
 _N_ROUNDS = 4  # each frees more groups, and offers them more clusters

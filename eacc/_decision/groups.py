@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from eacc._bounds.sizes import Sizes
 from eacc._core.constraints.given import Constraints
 from eacc._core.inputs.labels import first_rows
 from eacc._core.structures.union_find import components
 from eacc._core.types import Floats, Indices
+from eacc._decision.sizes import Sizes
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ makes the dual smooth, and its temperature falls from stage to stage.
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
-from eacc._bounds.losses import Options
 from eacc._core.types import Floats
+from eacc._decision.losses import Options
 
 _COOLING = 10  # from one stage to the next
 
