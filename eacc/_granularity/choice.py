@@ -6,6 +6,8 @@ import numpy as np
 
 from eacc._core.constraints.given import Constraints
 from eacc._core.types import Floats, Indices, Mask
+from eacc._decision import Sizes
+from eacc._granularity.allowed import nearest_allowed
 from eacc._granularity.levels import Levels
 
 STEP = 1.15  # the ratio between the numbers of clusters that are tried
@@ -21,7 +23,12 @@ class Choice:
     unseen: Mask  # the rows of the clusters that count as classes with no label yet
 
 
-def choose_level(levels: Levels, constraints: Constraints) -> Choice:
+def choose_level(
+    levels: Levels,
+    constraints: Constraints,
+    allowed: range | None = None,
+    bounds: Sizes | None = None,
+) -> Choice:
     """Count the best level's clusters; or, given labels, their classes and the unseen ones."""
     of_node = _best_level(levels, constraints) if constraints else levels.guess
     labels = of_node[levels.node_of_row]
@@ -31,7 +38,8 @@ def choose_level(levels: Levels, constraints: Constraints) -> Choice:
     if n_classes:
         unseen[labels[constraints.classes >= 0]] = False
         unseen &= sizes >= LEAST_SHARE * sizes[~unseen].sum() / n_classes
-    return Choice(n_classes + int(unseen.sum()), labels, unseen[labels])
+    count = n_classes + int(unseen.sum())
+    return Choice(nearest_allowed(allowed, count) if allowed else count, labels, unseen[labels])
 
 
 def _best_level(levels: Levels, constraints: Constraints) -> Indices:

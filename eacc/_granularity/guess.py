@@ -8,7 +8,7 @@ from scipy import sparse
 
 from eacc._core.types import Floats, Indices
 from eacc._granularity.branches import best_branches, least_up
-from eacc._granularity.tree import Tree
+from eacc._granularity.tree import FlowTree
 
 LEAST_SIZE = 8  # rows in a cluster
 TYPICAL_SIZES = 15, 60  # rows in the branches that set the bar: one to three neighbourhoods
@@ -22,7 +22,7 @@ FEW_VALUES = 15  # all neighbours, so they show no contrast; if much repeated, e
 CHANCE = 0.63  # the root mean square contrast that uniform and Gaussian rows stay below
 
 
-def guess_clusters(tree: Tree) -> Indices:
+def guess_clusters(tree: FlowTree) -> Indices:
     """The cluster of each leaf."""
     sizes, n_rows = tree.sizes, tree.sizes[-1]
     contrasts = _contrasts(tree)
@@ -43,7 +43,7 @@ def guess_clusters(tree: Tree) -> Indices:
     return _adopt_strays(tree, _number_leaves(tree, chosen))
 
 
-def _contrasts(tree: Tree) -> Floats:
+def _contrasts(tree: FlowTree) -> Floats:
     """How much more isolated than a typical small branch each one is, or 0 if it is no cluster."""
     branches = np.flatnonzero((tree.sizes >= LEAST_SIZE) & (tree.sizes < tree.sizes[-1]))
     sizes, isolation = tree.sizes[branches], _isolation(tree, branches)
@@ -54,7 +54,7 @@ def _contrasts(tree: Tree) -> Floats:
     return contrasts
 
 
-def _isolation(tree: Tree, branches: Indices) -> Floats:
+def _isolation(tree: FlowTree, branches: Indices) -> Floats:
     """The log of the conductance of the easiest split within a branch, over that of its cut."""
     first, second = tree.sizes[tree.children].T
     with np.errstate(divide="ignore"):  # a branch of no weight makes no split
@@ -66,7 +66,7 @@ def _isolation(tree: Tree, branches: Indices) -> Floats:
     return np.log(inner / outer)
 
 
-def _number_leaves(tree: Tree, branches: Indices) -> Indices:
+def _number_leaves(tree: FlowTree, branches: Indices) -> Indices:
     """For each leaf, which of some disjoint branches holds it, or -1."""
     steps = np.zeros(tree.n_leaves + 1, dtype=np.intp)
     numbers = np.arange(1, len(branches) + 1)
@@ -75,7 +75,7 @@ def _number_leaves(tree: Tree, branches: Indices) -> Indices:
     return np.cumsum(steps)[tree.starts[: tree.n_leaves]] - 1
 
 
-def _adopt_strays(tree: Tree, labels: Indices) -> Indices:
+def _adopt_strays(tree: FlowTree, labels: Indices) -> Indices:
     """Give each leaf at -1 the cluster that most of its flow goes to, or else the largest."""
     shape = tree.n_leaves, labels.max() + 1
     while True:

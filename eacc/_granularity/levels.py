@@ -8,7 +8,7 @@ from scipy import sparse
 from eacc._core.types import Array, Floats, Indices
 from eacc._evidence.graph import Graph
 from eacc._granularity.guess import guess_clusters
-from eacc._granularity.tree import Tree, build_tree
+from eacc._granularity.tree import FlowTree, build_tree
 from eacc._hierarchy.ties.stages import Positions
 
 LEAST_PART = 3  # rows on each side of a split; fewer are strays, which make no cluster
@@ -20,7 +20,7 @@ ENOUGH_NODES = 30  # to tell clusters by, without counting repeated rows
 class Levels:
     """The first guess, and the nested clusterings that undoing one merge after another gives."""
 
-    tree: Tree
+    tree: FlowTree
     node_of_row: Indices
     guess: Indices  # the cluster of each node
     splits: Indices  # merges, in the order in which they are undone
@@ -56,7 +56,7 @@ def find_levels(
     return Levels(tree, node_of_row, guess_clusters(tree), _order_splits(tree))
 
 
-def _order_splits(tree: Tree) -> Indices:
+def _order_splits(tree: FlowTree) -> Indices:
     """The last merge first, but a small branch waits for a level at which it is not negligible."""
     smaller = tree.sizes[tree.children].min(axis=1)
     splits = np.flatnonzero(smaller >= LEAST_PART)[::-1]

@@ -20,7 +20,7 @@ N_BALANCING_STEPS = 3
 
 
 @dataclass(frozen=True)
-class Tree:
+class FlowTree:
     """A dendrogram of nodes, in which every row sends out about one unit of flow.
 
     Branches are numbered as in `branches`. The merges come in order of falling mean flow.
@@ -39,7 +39,7 @@ class Tree:
         return len(self.children) + 1
 
 
-def build_tree(affinity: Graph, sizes: Floats, places: Positions | None = None) -> Tree:
+def build_tree(affinity: Graph, sizes: Floats, places: Positions | None = None) -> FlowTree:
     """Link nodes of the given sizes. Only the ratios between their affinities matter."""
     flows = _balance(affinity, sizes)
     Z = link_affinities(flows, sizes, places)
@@ -48,7 +48,7 @@ def build_tree(affinity: Graph, sizes: Floats, places: Positions | None = None) 
     branch_sizes = sum_up(children, np.append(sizes, none))
     bridges = means * branch_sizes[children[:, 0]] * branch_sizes[children[:, 1]]
     cuts = sum_up(children, np.append(sizes * (flows @ sizes), -2 * bridges)).clip(0)
-    return Tree(flows, children, bridges, branch_sizes, cuts, *leaf_runs(children))
+    return FlowTree(flows, children, bridges, branch_sizes, cuts, *leaf_runs(children))
 
 
 def _balance(affinity: Graph, sizes: Floats) -> sparse.csr_array:
