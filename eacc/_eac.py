@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from eacc._consensus import Fitted, Request
 from eacc._core.constraints.given import check_constraints
 from eacc._core.estimator import Clusterer, warn_if_distances, warn_if_y_is_partial
+from eacc._core.inputs.chunks import is_chunked
 from eacc._core.inputs.features import read_sample_weight
 from eacc._core.parallel import progress_bar
 from eacc._core.sklearn_compat import HasMethods, Interval, StrOptions
@@ -25,7 +26,7 @@ from eacc._ensemble.recipe import uneven
 from eacc._evidence import Evidence, accumulate
 from eacc._hierarchy import make_rules
 from eacc._hierarchy.rules import METHOD, PENALTY
-from eacc._neighbors import METRICS, NearestRows, embed, is_chunked
+from eacc._neighbors import METRICS, NearestRows, embed
 
 _FRACTION = [Interval(Real, 0, 1, closed="right"), None]
 

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from eacc._core.inputs.chunks import is_chunked, open_chunks
 from eacc._core.inputs.dataset import Dataset
 from eacc._core.inputs.features import read_features
 from eacc._core.types import DataLike, Features, Floats, Indices, Seed
 from eacc._ensemble.clusterers import clusterer_members
 from eacc._ensemble.draws import check_k_range, default_k_range
 from eacc._ensemble.ensemble import Ensemble
-from eacc._ensemble.graph.chunks import check_shape, link_chunks, read_rows
+from eacc._ensemble.graph.chunks import link_chunks, read_rows
 from eacc._ensemble.graph.ensemble import (
     N_NEIGHBORS,
     graph_ensemble,
@@ -25,7 +26,7 @@ from eacc._ensemble.graph.landmarks import N_LANDMARKS, Landmarks, find_landmark
 from eacc._ensemble.graph.partitions import GraphPartitioner
 from eacc._ensemble.kmeans.partitions import kmeans_ensemble, one_kmeans_partition
 from eacc._ensemble.members import Member, Sampling, fit_members
-from eacc._neighbors import NearestRows, embed, is_chunked
+from eacc._neighbors import NearestRows, embed
 
 _OWN: dict[str, Member] = {"kmeans": one_kmeans_partition, "graph": one_graph_partition}
 
@@ -70,7 +71,7 @@ class Recipe:
         What is to be read in chunks is left as it is.
         """
         if self.reads_in_chunks(X):
-            check_shape(X)
+            open_chunks(X)
             if self.takes_samples:
                 raise ValueError(
                     "max_samples and max_features need X in memory, since each partition finds its "

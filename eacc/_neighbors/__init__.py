@@ -3,7 +3,7 @@
 `nearest` gives each row a fixed number of neighbours. `search` gives NBC's balls, which keep ties.
 """
 
-from eacc._neighbors.chunked.graph import chunked_graph, is_chunked
+from eacc._neighbors.chunked.graph import chunked_graph
 from eacc._neighbors.metrics import METRICS, embed
 from eacc._neighbors.nearest import NearestRows, Neighbors, neighbor_graph
 
@@ -13,6 +13,5 @@ __all__ = [
     "Neighbors",
     "chunked_graph",
     "embed",
-    "is_chunked",
     "neighbor_graph",
 ]

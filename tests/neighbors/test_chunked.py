@@ -7,8 +7,14 @@ import numpy as np
 import pytest
 from distributed import Client
 
-from eacc._neighbors import chunked_graph, embed, neighbor_graph
+from eacc import _neighbors
+from eacc._core.inputs.chunks import open_chunks
+from eacc._neighbors import embed, neighbor_graph
 from eacc._neighbors.chunked import cluster
+
+
+def chunked_graph(X, k, metric, n_jobs=None, verbose=False):
+    return _neighbors.chunked_graph(open_chunks(X, n_jobs, verbose), k, metric=metric)
 
 
 def rows(kind="clusters", n=2_400, d=72):
@@ -66,7 +72,7 @@ def test_a_memory_map_is_not_copied(tmp_path):
 
 @pytest.mark.parametrize(
     ("value", "message"),
-    [(np.nan, "Row 2390 of X contains NaN"), (np.inf, "infinity"), (0, "Row 2390 is all zeros")],
+    [(np.nan, "NaN.* row 2390"), (np.inf, "infinity in row 2390"), (0, "Row 2390 is all zeros")],
 )
 def test_a_bad_row_in_a_late_chunk_is_named(value, message):
     X = rows()

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from eacc._core.inputs.chunks import open_chunks
 from eacc._core.inputs.features import read_features
 from eacc._core.inputs.labels import first_rows
 from eacc._core.inputs.scaling import unit_exponent
@@ -13,13 +14,6 @@ from eacc._neighbors import NearestRows, Neighbors, chunked_graph, embed
 _CHUNK_VALUES = 2**24
 
 
-def check_shape(X: DataLike) -> None:
-    if np.isnan(X.shape).any():
-        raise ValueError("X has chunks of unknown size. Call X.compute_chunk_sizes() first.")
-    if X.ndim != 2 or X.shape[0] < 2:
-        raise ValueError(f"X must be a 2D array with at least 2 rows; got shape {X.shape}.")
-
-
 def link_chunks(
     X: DataLike, k: int, metric: str, n_jobs: int | None, verbose: bool
 ) -> tuple[Neighbors, Indices]:
@@ -27,7 +21,9 @@ def link_chunks(
 
     def link(rows: DataLike) -> Neighbors:
         count = min(k, len(rows) - 1)
-        return chunked_graph(rows, count, metric=metric, n_jobs=n_jobs, verbose=verbose)
+        return chunked_graph(
+            open_chunks(rows, n_jobs, verbose), count, metric=metric, n_jobs=n_jobs
+        )
 
     indices, lengths = link(X)
     rows, columns = np.nonzero(lengths == 0)

@@ -1,80 +1,33 @@
-"""Chunks of a Dask array. Dask schedules the steps, shuffles results and repeats lost ones."""
+"""Scanning the groups of a Dask array, whose rows Dask shuffles between its workers."""
 
-import sys
-from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError
-from contextlib import nullcontext, redirect_stdout
 from operator import itemgetter
-from typing import Any, TypeVar
+from typing import Any
 
-import dask
 import numpy as np
 from dask import bag, delayed
-from dask.diagnostics import ProgressBar
-from distributed import futures_of, progress
-from distributed.client import ClosedClientError
 
 from eacc._core.arrays import realigned
+from eacc._core.inputs.dask_chunks import DaskChunks
 from eacc._core.types import Array
 from eacc._neighbors.chunked.steps import Found, Plan, read_chunk
 from eacc._neighbors.lists import Lists
 
-T = TypeVar("T")
 Keyed = list[tuple[int, Any]]
 
-_LARGEST_CHUNK = 2**27  # bytes
 _MERGED_ROWS = 2**16  # whose lists one task merges
-_CLOSED = (
-    "The Dask client that was computing X is closed, or its work was cancelled. Keep the client "
-    "open until fit returns, and persist X again if it was persisted on a closed one."
-)
 
 
-class DaskChunks:
-    def __init__(self, X: Any, verbose: bool) -> None:
-        if any(future.client.status != "running" for future in futures_of(X)):
-            raise RuntimeError(_CLOSED)
-        most = max(1, _LARGEST_CHUNK // (X.shape[1] * max(X.itemsize, 4)))
-        X = X.rechunk((X.chunks[0] if max(X.chunks[0]) <= most else most // 2 + 1, -1))
-        starts = np.cumsum([0, *X.chunks[0]]).tolist()
-        chunks = zip(X.to_delayed()[:, 0], starts, X.chunks[0], strict=False)
-        self._chunks = [(chunk, start) for chunk, start, size in chunks if size]
-        self._verbose = verbose
+def scan(chunks: DaskChunks, plan: Plan) -> list[Found]:
+    """Shuffle the rows to the groups that they probe, and then their lists back by row.
 
-    def map(self, title: str, step: Callable[..., T], *arguments: Any) -> Sequence[T]:
-        """Call ``step(chunk, first_row, *arguments)`` on each chunk."""
-        return self._compute(title, self._tasks(step, *arguments))
-
-    def scan(self, plan: Plan) -> list[Found]:
-        """Shuffle the rows to the groups that they probe, and then their lists back by row."""
-        shared = delayed(plan, traverse=False)
-        routed = bag.from_delayed(self._tasks(_route, plan))
-        found = routed.groupby(itemgetter(0)).map_partitions(_scan_groups, shared)
-        merged = found.groupby(itemgetter(0)).starmap(_merge)
-        return [
-            part for parts in self._compute("Neighbours", merged.to_delayed()) for part in parts
-        ]
-
-    def _tasks(self, step: Callable[..., Any], *arguments: Any) -> list[Any]:
-        shared = [delayed(argument, traverse=False) for argument in arguments]
-        return [delayed(_run)(step, chunk, start, *shared) for chunk, start in self._chunks]
-
-    def _compute(self, title: str, tasks: Sequence[Any]) -> Sequence[Any]:
-        try:
-            if self._verbose:
-                print(title, file=sys.stderr)
-            with ProgressBar(out=sys.stderr) if self._verbose else nullcontext():
-                tasks = dask.persist(*tasks)
-            if self._verbose and futures_of(tasks):
-                with redirect_stdout(sys.stderr):
-                    progress(tasks, notebook=False)
-            return realigned(dask.compute(*tasks))
-        except (CancelledError, ClosedClientError) as error:
-            raise RuntimeError(_CLOSED) from error
-
-
-def _run(step: Callable[..., T], *arguments: Any) -> T:
-    return step(*realigned(arguments))
+    Dask's other shuffle goes through a local disk, and so loses rows between machines.
+    """
+    shared = delayed(plan, traverse=False)
+    routed = bag.from_delayed(chunks.tasks(_route, plan)).flatten()
+    found = routed.groupby(itemgetter(0), shuffle="tasks").map_partitions(_scan_groups, shared)
+    merged = found.groupby(itemgetter(0), shuffle="tasks").starmap(_merge).map_partitions(list)
+    tasks = merged.to_delayed(optimize_graph=False)  # fusing would break a shuffle that makes X
+    return [part for parts in chunks.compute("Neighbours", tasks) for part in parts]
 
 
 def _route(chunk: Array, first_row: int, plan: Plan) -> Keyed:

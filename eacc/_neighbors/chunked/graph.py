@@ -1,12 +1,14 @@
 """Planning the search from a sample, and gathering the graph."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
-from eacc._core.types import Array, DataLike, Indices
-from eacc._neighbors.chunked.local import LocalChunks
-from eacc._neighbors.chunked.steps import Plan, Reader, pick, pick_codes, search_chunk
+from eacc._core.inputs.chunks import Chunks, LocalChunks
+from eacc._core.types import Array, Indices
+from eacc._neighbors.chunked import local
+from eacc._neighbors.chunked.steps import Found, Plan, Reader, pick, pick_codes, search_chunk
 from eacc._neighbors.lists import EMPTY, Lists
 from eacc._neighbors.nearest import Neighbors
 from eacc._neighbors.points import DensePoints, as_points
@@ -20,46 +22,27 @@ from eacc._neighbors.quantized.search import (
     true_pairs,
 )
 
-if TYPE_CHECKING:
-    from eacc._neighbors.chunked.cluster import DaskChunks
-
 _GROUP_BYTES = 2**25  # of a group's own rows; those that visit it add a few times as much
 _QUERY_VALUES = 2**20  # of the rows that are searched for exactly in one pass
 _RANKING = 0.96  # of the true neighbours, which codes must rank among the first k to travel alone
 
 
-def is_chunked(X: DataLike) -> bool:
-    """Whether X is a memory map or a Dask array."""
-    return isinstance(X, np.memmap) or (hasattr(X, "dask") and hasattr(X, "chunks"))
-
-
-def chunked_graph(
-    X: DataLike, k: int, *, metric: str, n_jobs: int | None = None, verbose: bool = False
-) -> Neighbors:
+def chunked_graph(chunks: Chunks, k: int, *, metric: str, n_jobs: int | None = None) -> Neighbors:
     """An approximate `neighbor_graph` of unchecked rows, which are never all in one process.
 
     It is the same for a memory map and a Dask array, whatever the chunks and the workers. It
     may miss up to 6% of the neighbours, and the lengths may be estimates.
     """
-    if np.isnan(X.shape).any():
-        raise ValueError("X has chunks of unknown size. Call X.compute_chunk_sizes() first.")
-    if X.ndim != 2 or not X.shape[1]:
-        raise ValueError(f"X must be a 2D array with at least one column; got shape {X.shape}.")
-    if not 0 < k < X.shape[0]:
-        raise ValueError(f"Each of {X.shape[0]} rows cannot have {k} neighbours.")
-    lists = Lists(X.shape[0], k, own=True)
-    if isinstance(X, np.ndarray):
-        chunks: LocalChunks | DaskChunks = LocalChunks(X, n_jobs, verbose)
-    else:
-        from eacc._neighbors.chunked import cluster  # Dask is optional
-
-        chunks = cluster.DaskChunks(X, verbose)
-    search = _Search(chunks, X.shape[0], k, metric, n_jobs)
+    n_rows, n_columns = chunks.shape
+    if not 0 < k < n_rows:
+        raise ValueError(f"Each of {n_rows} rows cannot have {k} neighbours.")
+    lists = Lists(n_rows, k, own=True)
+    search = _Search(chunks, k, metric, n_jobs)
     if plan := search.plan():
-        for found in chunks.scan(plan):
+        for found in _scan(chunks, plan):
             lists.add(*found)
 
-    short, step = np.flatnonzero(lists.points[:, -1] == EMPTY), _QUERY_VALUES // X.shape[1] + 1
+    short, step = np.flatnonzero(lists.points[:, -1] == EMPTY), _QUERY_VALUES // n_columns + 1
     for start in range(0, len(short), step):
         rows = short[start : start + step]
         nearest = search.nearest(search.take(rows), k + 1)
@@ -68,12 +51,19 @@ def chunked_graph(
     return Neighbors.of(lists.points, lists.lengths, search.reader.exponent)
 
 
+def _scan(chunks: Any, plan: Plan) -> Iterable[Found]:
+    if isinstance(chunks, LocalChunks):
+        return local.scan(chunks, plan)
+    from eacc._neighbors.chunked import cluster  # Dask is optional
+
+    return cluster.scan(chunks, plan)
+
+
 class _Search:
     """The passes over the chunks that come before and after the scan."""
 
-    def __init__(
-        self, chunks: "LocalChunks | DaskChunks", n: int, k: int, metric: str, n_jobs: int | None
-    ) -> None:
+    def __init__(self, chunks: Chunks, k: int, metric: str, n_jobs: int | None) -> None:
+        n = len(chunks)
         self._chunks, self._n, self._k, self._metric, self._n_jobs = chunks, n, k, metric, n_jobs
         self._rows = spread(n, min(SAMPLE_PER_CELL * count_cells(n, k), n // 8 + 1))
         sample = self.take(self._rows)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eacc._core.inputs.chunks import rows_within
 from eacc._core.inputs.features import read_features
 from eacc._core.types import Array, Floats, Indices
 from eacc._neighbors.lists import EMPTY, Lists
@@ -30,16 +31,17 @@ class Found(NamedTuple):
 
 def read_chunk(chunk: Array, first_row: int, metric: str) -> Array:
     """Check and embed consecutive rows."""
-    rows = read_features(chunk, "The neighbour graph", keep_float32=True, allow_nan=True)
-    if np.isnan(rows.max()):
-        row = first_row + np.argmax(np.isnan(rows).any(axis=1))
-        raise ValueError(f"Row {row} of X contains NaN. Drop or fill in such rows.")
+    if chunk.dtype.kind == "f" and not np.isfinite(chunk).all():
+        row, column = np.argwhere(~np.isfinite(chunk))[0]
+        found = "NaN, a missing value," if np.isnan(chunk[row, column]) else "infinity"
+        raise ValueError(f"X contains {found} in row {first_row + row}, column {column}.")
+    rows = read_features(chunk, "The neighbour graph", keep_float32=True)
     return embed(rows, metric, first_row)
 
 
 def pick(chunk: Array, first_row: int, metric: str, rows: Indices) -> Array:
     """Those of some sorted rows that are in the chunk, embedded. The whole chunk is checked."""
-    return read_chunk(chunk, first_row, metric)[_within(rows, first_row, len(chunk))]
+    return read_chunk(chunk, first_row, metric)[rows_within(rows, first_row, len(chunk))]
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Reader:
 
 def pick_codes(chunk: Array, first_row: int, reader: Reader, rows: Indices) -> Array:
     """The table of codes for those of some sorted rows that are in a checked chunk."""
-    some = chunk[np.append(_within(rows, first_row, len(chunk)), 0)]  # never empty
+    some = chunk[np.append(rows_within(rows, first_row, len(chunk)), 0)]  # never empty
     return reader.codes(read_chunk(some, 0, reader.metric)).table[:-1]
 
 
@@ -112,8 +114,3 @@ class Plan:
         numbers = np.append(rows, EMPTY).astype(np.int32)
         unit = 1 if self.measured else self.reader.frame.unit
         return Found(rows, numbers.take(lists.points, mode="clip"), lists.lengths / unit / unit)
-
-
-def _within(rows: Indices, first_row: int, size: int) -> Indices:
-    low, high = np.searchsorted(rows, [first_row, first_row + size])
-    return rows[low:high] - first_row
