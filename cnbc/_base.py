@@ -1,23 +1,26 @@
 """What NBC and C-NBC share: their parameters, the neighbourhoods, and `predict`."""
 
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from cnbc._distances import distance_sites, read_distances
 from cnbc._features import covering_rows, feature_sites, read_points, to_store
 from cnbc._links import Links
 from cnbc._noise.assignment import assign_noise
 from cnbc._sites import Sites
-from eacc._core.estimator import Clusterer
+from eacc._core.estimator import Clusterer, older_dataset, warn_if_distances
+from eacc._core.inputs.dataset import Dataset
 from eacc._core.inputs.labels import number_by_first_row
+from eacc._core.inputs.order import row_index
 from eacc._core.notices import warn
 from eacc._core.sklearn_compat import Interval, StrOptions
-from eacc._core.types import DataLike, Features, Indices, LabelsLike
+from eacc._core.types import DataLike, Indices
 from eacc._neighbors import METRICS
 from eacc._neighbors.search import INDEXES
 
@@ -60,10 +63,10 @@ class NeighborhoodClusterer(Clusterer):
         -------
         ndarray of shape (n_new,)
         """
-        check_is_fitted(self)
+        new = self._read_new(X).X
         metric, sites = self._fitted_with["metric"], self._sites()
-        new = self._read_features(X, reset=False)
-        rows = covering_rows(sites, read_points(new, metric, sites.index.sites), self.n_jobs)
+        points = read_points(to_store(new, metric), metric, sites.index.sites)
+        rows = covering_rows(sites, points, self.n_jobs)
         return np.where(rows >= 0, self.labels_[rows], -1)
 
     def __sklearn_tags__(self) -> Tags:
@@ -81,24 +84,21 @@ class NeighborhoodClusterer(Clusterer):
         state = super()._migrate(state)
         if "_fitted_with" in state:
             state["_fitted_with"] = {"index": False} | state["_fitted_with"]
+            state["_data"] = older_dataset(state, state.pop("_points"))
         return state
 
-    def _read_features(self, X: DataLike, *, reset: bool) -> Features:
-        features = self._check_features(X, reset=reset, accept_sparse=True, keep_float32=True)
-        return to_store(features, self._fitted_with["metric"])
-
-    def _read(self, X: DataLike, **per_row: LabelsLike) -> int:
+    def _read(self, X: DataLike) -> int:
         """Start a fit: validate and store X, and return its number of rows."""
-        self._start_fit(X, **per_row)
-        self._points: Any = None
+        self._start_fit()
         self._distances: Any = None
         if self._has_features():
-            self._points = self._read_features(X, reset=True)
-            n_rows = self._points.shape[0]
+            data = self._read_fit(X)
+            warn_if_distances(data.X)
+            self._data, n_rows = replace(data, X=to_store(data.X, self.metric)), data.n_rows
         else:
             self._distances = read_distances(X)
             validate_data(self, X, skip_check_array=True)
-            n_rows = len(self._distances[1]) - 1
+            self._data, n_rows = Dataset(None, index=row_index(X)), len(self._distances[1]) - 1
         self._k = min(int(self.n_neighbors), n_rows - 1)
         if self._k < self.n_neighbors:
             warn(
@@ -111,7 +111,7 @@ class NeighborhoodClusterer(Clusterer):
         if "sites" not in self._cache:
             seed_order = self._fitted_with["seed_order"]
             if self._has_features():
-                points = read_points(self._points, self._fitted_with["metric"])
+                points = read_points(self._data.X, self._fitted_with["metric"])
                 exact_index = "auto" if self.index == "approximate" else self.index
                 index = "approximate" if self._fitted_with["index"] else exact_index
                 sites = feature_sites(points, self._k, index, seed_order, self.n_jobs)

@@ -132,8 +132,9 @@ class CNBC(NeighborhoodClusterer):
             If the constraints contradict each other.
         """
         with self._all_or_nothing():
-            n_rows = self._read(X, partial_labels=partial_labels, sources=sources)
-            constraints = check_constraints(n_rows, must_link, cannot_link, partial_labels, sources)
+            n_rows = self._read(X)
+            per_row = self._aligned(partial_labels=partial_labels, sources=sources)
+            constraints = check_constraints(n_rows, must_link, cannot_link, *per_row)
             links = make_links(constraints)
             warn_if_y_is_partial(y, constraints)
             self._measure_density()
@@ -163,9 +164,9 @@ class CNBC(NeighborhoodClusterer):
         self
         """
         with self._all_or_nothing():
-            self._start_recluster(partial_labels=partial_labels, sources=sources)
-            n_rows = len(self.labels_)
-            constraints = check_constraints(n_rows, must_link, cannot_link, partial_labels, sources)
+            self._start_recluster()
+            per_row = self._aligned(partial_labels=partial_labels, sources=sources)
+            constraints = check_constraints(len(self.labels_), must_link, cannot_link, *per_row)
             self._cluster(constraints, make_links(constraints))
         return self
 

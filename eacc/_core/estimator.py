@@ -11,16 +11,18 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from eacc._core.constraints.given import Constraints
+from eacc._core.inputs import columns as table
+from eacc._core.inputs.dataset import Dataset
 from eacc._core.inputs.distances import looks_like_distances
 from eacc._core.inputs.features import read_features
-from eacc._core.inputs.order import row_index, warn_if_reordered
+from eacc._core.inputs.order import aligned, row_index, warn_if_reordered
 from eacc._core.inputs.tables import Columns, read_table
 from eacc._core.notices import warn
-from eacc._core.types import DataLike, Features, LabelsLike
+from eacc._core.types import DataLike, Features, Floats, LabelsLike
 
 # Raise this whenever the stored attributes of any estimator change, and migrate the older formats
 # in `_migrate`.
-FORMAT = 2
+FORMAT = 3
 
 
 class Clusterer(ClusterMixin, BaseEstimator):
@@ -33,6 +35,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
 
     _cache: dict[str, Any]
     _columns: Columns
+    _data: Dataset  # stored as plain values
     _needs_fit: ClassVar[tuple[str, ...]] = ()  # the parameters that `recluster` cannot honour
 
     def fit_predict(self, X: DataLike, y: LabelsLike = None, **constraints: Any) -> np.ndarray:
@@ -44,6 +47,8 @@ class Clusterer(ClusterMixin, BaseEstimator):
 
     def __getstate__(self) -> dict[str, Any]:
         state = {name: value for name, value in vars(self).items() if name != "_cache"}
+        if "_data" in state:
+            state["_data"] = state["_data"].state()
         if "_metadata_request" in state:  # an object of scikit-learn's private modules
             state["_fit_request"] = dict(state.pop("_metadata_request").fit.requests)
         return state | {"_format": FORMAT}
@@ -54,8 +59,12 @@ class Clusterer(ClusterMixin, BaseEstimator):
                 f"This {type(self).__name__} was stored in format {state['_format']}, and this "
                 f"release reads formats up to {FORMAT}. Upgrade eacc-cnbc."
             )
-        older = state["_format"] < FORMAT
-        self.__dict__.update(self._migrate(dict(state)) if older else state, _cache={})
+        state = dict(state)
+        if "_data" in state:
+            state["_data"] = Dataset.from_state(state["_data"])
+        self.__dict__.update(
+            self._migrate(state) if state["_format"] < FORMAT else state, _cache={}
+        )
         del self._format
         if requests := self.__dict__.pop("_fit_request", None):
             with config_context(enable_metadata_routing=True):
@@ -64,7 +73,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
     def _migrate(self, state: dict[str, Any]) -> dict[str, Any]:
         """Bring a state of an older ``_format`` up to date. Subclasses add their fitted attributes.
 
-        New parameters get their defaults, which therefore must mean what the older release did.
+        A new parameter gets its default, which therefore must mean what the older release did.
         """
         for name, parameter in inspect.signature(type(self)).parameters.items():
             if parameter.default is not parameter.empty:
@@ -103,6 +112,30 @@ class Clusterer(ClusterMixin, BaseEstimator):
             warn(f"recluster ignores the change to {' and '.join(changed)}; call fit to apply it.")
         warn_if_reordered(self._cache.get("row_index"), "X", **per_row)
 
+    def _read_fit(self, X: DataLike, sample_weight: DataLike = None, **options: Any) -> Dataset:
+        """`Dataset.read` for a fit. It records the columns as scikit-learn expects."""
+        name = type(self).__name__
+        data = Dataset.read(X, name, sample_weight=sample_weight, min_rows=2, **options)
+        validate_data(self, X if _is_frame(X) else data.X, skip_check_array=True)
+        return data
+
+    def _read_new(self, X: DataLike, **options: Any) -> Dataset:
+        """`Dataset.read` for new rows, like those of ``_data``."""
+        check_is_fitted(self)
+        self._data.require_unchanged()
+        columns = self._data.columns
+        X = columns.arrange(X)
+        if _is_frame(X):  # wrong names explain more than wrong values
+            validate_data(self, X, reset=False, skip_check_array=True)
+        new = Dataset.read(X, type(self).__name__, like=columns, copy=False, **options)
+        if not _is_frame(X):
+            validate_data(self, new.X, reset=False, skip_check_array=True)
+        return new
+
+    def _aligned(self, **per_row: LabelsLike) -> list[LabelsLike]:
+        """Arguments with one value for each row, in the order of the fitted rows."""
+        return [aligned(values, self._data.index, name) for name, values in per_row.items()]
+
     def _parameter(self, name: str) -> Any:
         """Its value, as a Python number if it is one of NumPy's, whose small types overflow."""
         value = getattr(self, name)
@@ -135,12 +168,30 @@ class Clusterer(ClusterMixin, BaseEstimator):
         return features
 
 
+def older_dataset(state: dict[str, Any], X: Features, weights: Floats | None = None) -> Dataset:
+    """The rows of a model of format 1 or 2, which held a category as a block of 0 and 1."""
+    count = state["n_features_in_"]
+    categories = state.pop("_columns", {}).get("categories", {})
+    if categories:
+        widths = [max(len(categories.get(column, ())), 1) for column in range(count)]
+        blocks = np.split(X, np.cumsum(widths)[:-1], axis=1)
+        for column in categories:
+            blocks[column] = blocks[column] @ np.arange(widths[column])[:, None]
+        X = np.hstack(blocks)
+    names = list(state["feature_names_in_"]) if "feature_names_in_" in state else None
+    return Dataset(X, weights, table.Columns(count, names, categories))
+
+
 def warn_if_distances(X: Features) -> None:
     if isinstance(X, np.ndarray) and len(X) > 3 and looks_like_distances(X):
         warn(
             "X is square and symmetric with a zero diagonal, but is being read as features. If it "
             "holds distances, give it to NBC, CNBC or eacc.linkage with metric='precomputed'."
         )
+
+
+def _is_frame(X: DataLike) -> bool:
+    return hasattr(X, "columns") and not isinstance(X, Dataset)
 
 
 def _plain(value: Any, nested: bool = True) -> Any:

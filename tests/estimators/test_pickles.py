@@ -17,7 +17,7 @@ def is_plain(value):
         return all(map(is_plain, [*value, *value.values()]))
     if isinstance(value, np.ndarray):
         return value.dtype != object or is_plain(value.tolist())
-    if type(value) in (list, tuple):
+    if type(value) in (list, tuple, range):
         return all(map(is_plain, value))
     return value is None or isinstance(value, str | int | float | np.generic)
 

@@ -60,8 +60,8 @@ def test_feature_names(name):
     frame = pd.DataFrame(X, columns=list("abc"))
     model = make(name).fit(frame)
     assert model.feature_names_in_.tolist() == list("abc")
-    with pytest.raises(ValueError, match="same order"):
-        model.predict(frame[list("cba")])
+    with pytest.raises(ValueError, match="missing:\n- c"):
+        model.predict(frame[list("ab")])
     assert not hasattr(model.fit(X), "feature_names_in_")
 
 

@@ -3,10 +3,13 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Hashable
+from itertools import chain
 from numbers import Real
 
 import numpy as np
+from sklearn.utils import _safe_indexing
 
+from eacc._core.arrays import as_list
 from eacc._core.inputs.labels import drop_unknown, factorize
 from eacc._core.notices import warn
 from eacc._core.types import Indices, LabelsLike
@@ -40,6 +43,32 @@ def read_classes(labels: LabelsLike, n_samples: int, name: str) -> tuple[Indices
         _warn_of_placeholder(classes, names, name)
         _warn_of_spellings(names, name)
     return classes, names
+
+
+def read_answerers(labels: LabelsLike, n_samples: int, name: str) -> tuple[Indices, list[Hashable]]:
+    """`read_classes` for a table with a column for each answerer, who share the classes.
+
+    The result has shape (n_samples, m), and m is 1 for a plain sequence. Classes are numbered as
+    they are met, row by row.
+    """
+    if isinstance(labels, list | tuple) and all(isinstance(row, list) for row in labels):
+        labels = np.array(labels, dtype=object) if len(set(map(len, labels))) == 1 else labels
+    shape = getattr(labels, "shape", ())
+    if len(shape) != 2 or shape[1] < 2:
+        classes, names = read_classes(labels, n_samples, name)
+        return classes[:, None], names
+    if shape[0] != n_samples:
+        raise ValueError(
+            f"{name} has shape {shape}, but there are {n_samples} rows. Give one row for each, "
+            "and a column for each answerer."
+        )
+    if hasattr(labels, "columns"):  # each keeps its own type
+        columns = (as_list(_safe_indexing(labels, j, axis=1)) for j in range(shape[1]))
+        cells = list(chain.from_iterable(zip(*columns, strict=True)))
+    else:
+        cells = np.asanyarray(labels).ravel()
+    classes, names = read_classes(cells, len(cells), name)
+    return classes.reshape(shape), names
 
 
 def _warn_of_placeholder(classes: Indices, names: list[Hashable], name: str) -> None:

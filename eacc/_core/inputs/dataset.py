@@ -1,44 +1,137 @@
-"""The rows as distinct points with weights."""
+"""The rows of one fit: their values, columns, index and weights, and the distinct points."""
 
-from dataclasses import dataclass
+import zlib
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
+from eacc._core.inputs.chunks import Chunks, checksum, is_chunked, is_dask, open_chunks
+from eacc._core.inputs.columns import Columns, read_columns
+from eacc._core.inputs.features import read_features, read_sample_weight
 from eacc._core.inputs.labels import first_rows
-from eacc._core.structures.equal_rows import number_distinct
-from eacc._core.types import Array, Features, Floats, Indices
+from eacc._core.inputs.order import RowIndex, aligned, row_index
+from eacc._core.inputs.repeats import hash_rows, number_rows
+from eacc._core.types import Array, DataLike, Features, Floats, Indices, Mask
 
-_GLANCE = 16  # columns that tell most wide rows apart
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Dataset:
-    """Equal rows form one point. Points are numbered in order of first row."""
+    """Rows as a matrix with one column for each of the input's; see `Columns` for its values.
 
-    X: Features
-    point_of_row: Indices
-    first_row: Indices  # of each point
+    Equal rows form one point, and points are numbered in order of first row. `read` takes what
+    users hold, and the constructor takes values that are already clean.
+    """
+
+    X: Features  # None if there are no features, or if they stayed behind in Dask
     sample_weight: Floats | None = None
+    columns: Columns = Columns(0)  # noqa: RUF009
+    index: RowIndex = None
+    chunked: bool = False  # X is the user's own, unchecked, and is never loaded whole
+    checksum: int | None = None  # of a memory map, as the fit found it
+
+    @classmethod
+    def read(
+        cls,
+        X: DataLike,
+        user: str,
+        *,
+        sample_weight: DataLike = None,
+        like: Columns | None = None,
+        grow: bool = False,
+        tables: bool = False,
+        chunks: bool = False,
+        copy: bool = True,
+        min_rows: int = 1,
+        accept_sparse: bool = True,
+        keep_float32: bool = True,
+    ) -> Self:
+        """Validate X and its weights. ``user`` names the estimator or function in errors.
+
+        New rows are read ``like`` the fitted columns; see `read_columns` for ``grow`` and
+        ``tables``. With ``chunks``, a Dask array or a large memory map stays where it is. Without
+        ``copy``, the values may be the user's own array, and must not outlive the call. X may be a
+        dataset, which is not read again.
+        """
+        if isinstance(X, cls):
+            return replace(X, sample_weight=read_sample_weight(sample_weight, X.n_rows))
+        index, chunked = row_index(X), chunks and is_chunked(X)
+        options = {"min_rows": min_rows, "accept_sparse": accept_sparse, "tables": tables}
+        if chunked:
+            n_rows, width = open_chunks(X).shape
+            columns = read_columns(np.zeros((min(n_rows, 2), width)), user, like, **options)[1]
+        else:
+            X, columns = read_columns(
+                X, user, like, grow=grow, copy=copy, keep_float32=keep_float32, **options
+            )
+        weights = read_sample_weight(aligned(sample_weight, index, "sample_weight"), X.shape[0])
+        return cls(X, weights, columns, index, chunked)
 
     @classmethod
     def of(cls, X: Features, sample_weight: Floats | None = None) -> Self:
-        """Gather the equal rows of an array, or of a sorted CSR matrix that stores no zeros."""
-        numbers = _number_sparse(X) if sparse.issparse(X) else _number_dense(X)
-        all_distinct = numbers[-1] == len(numbers) - 1
-        return cls(X, numbers, numbers if all_distinct else first_rows(numbers), sample_weight)
+        return cls(X, sample_weight)
 
     def __len__(self) -> int:
-        """The number of points."""
+        return self.n_points
+
+    @property
+    def n_rows(self) -> int:
+        return self.X.shape[0]
+
+    def chunks(self, n_jobs: int | None = None, verbose: bool = False) -> Chunks:
+        """Access in blocks of rows, which are unchecked if the dataset is ``chunked``."""
+        return open_chunks(self.X, n_jobs, verbose)
+
+    def take(self, rows: Indices) -> Features:
+        """A copy of some rows, in memory and checked, but for NaN."""
+        if not self.chunked:
+            return self.X[rows]
+        return read_features(self.chunks().take(rows), "X", keep_float32=True, allow_nan=True)
+
+    def subset(self, rows: Indices) -> Self:
+        """Some rows as a private dataset in memory, with their weights but no index."""
+        weights = None if self.sample_weight is None else self.sample_weight[rows]
+        return type(self)(self.take(rows), weights, self.columns)
+
+    def with_values(self, X: Features) -> Self:
+        """The same rows under other values, such as their directions, which it takes as its own."""
+        return replace(self, X=X)
+
+    def sealed(self) -> Self:
+        """The dataset for a model to keep: it can tell if its memory map is written to."""
+        is_map = self.chunked and not is_dask(self.X)
+        return replace(self, checksum=self._checksum()) if is_map else self
+
+    def require_unchanged(self) -> None:
+        if self.checksum is not None and self.checksum != self._checksum():
+            raise ValueError(
+                "The memory map of the fit has been written to since, and the model keeps no copy "
+                "of it. Restore the file, or fit again."
+            )
+
+    def _checksum(self) -> int:
+        return zlib.crc32(np.array(self.chunks().map("Checksum", checksum), dtype="<u4").tobytes())
+
+    @cached_property
+    def point_of_row(self) -> Indices:
+        return number_rows(self.X)
+
+    @cached_property
+    def first_row(self) -> Indices:
+        """Of each point."""
+        numbers = self.point_of_row
+        return numbers if numbers[-1] == len(numbers) - 1 else first_rows(numbers)
+
+    @property
+    def n_points(self) -> int:
         return len(self.first_row)
 
     @cached_property
     def points(self) -> Features:
         """The distinct rows, in the type of X. Without repeats this is X itself, not a copy."""
-        return self.X if len(self) == self.X.shape[0] else self.X[self.first_row]
+        return self.X if self.n_points == self.n_rows else self.X[self.first_row]
 
     @cached_property
     def counts(self) -> Indices:
@@ -50,20 +143,41 @@ class Dataset:
         """The total weight of the rows at each point, which may be 0."""
         return np.bincount(self.point_of_row, self.sample_weight).astype(np.float64, copy=False)
 
+    @cached_property
+    def empty(self) -> Mask:
+        """The rows that say nothing: sparse with no entry, or all gaps and unseen categories."""
+        if sparse.issparse(self.X):
+            return np.diff(self.X.indptr) == 0
+        empty = np.isnan(self.X[:, 0])
+        empty[empty] = np.isnan(self.X[empty]).all(axis=1)
+        return empty
 
-def _number_dense(X: Array) -> Indices:
-    """Of wide rows, only those that a few middle columns leave in doubt are read in full."""
-    n, width = X.shape
-    if width >= 8 * _GLANCE:
-        numbers = number_distinct(X[:, width // 2 :][:, :_GLANCE])
-        doubtful = np.flatnonzero(np.bincount(numbers)[numbers] > 1)
-        if len(doubtful) <= n // 4:
-            numbers[doubtful] = n + number_distinct(X[doubtful])
-            X = numbers[:, None]
-    return number_distinct(X)
+    def find(self, X: Features) -> Indices:
+        """For each row of X, the first row that equals it, or -1."""
+        (hashes, rows), wanted = self._hashes, hash_rows(X)
+        places = np.searchsorted(hashes, wanted).clip(max=len(hashes) - 1)
+        return np.where(hashes[places] == wanted, rows[places], -1)
 
+    @cached_property
+    def _hashes(self) -> tuple[Array, Indices]:
+        return np.unique(hash_rows(self.X), return_index=True)
 
-def _number_sparse(X: sparse.csr_array) -> Indices:
-    seen: dict[bytes, int] = {}
-    rows = (X.indices[a:b].tobytes() + X.data[a:b].tobytes() for a, b in pairwise(X.indptr))
-    return np.array([seen.setdefault(row, len(seen)) for row in rows], dtype=np.intp)
+    def state(self) -> dict[str, Any]:
+        """Arrays and plain values for a stored model. Categories take the bytes that they need."""
+        self.require_unchanged()
+        X, codes = None if is_dask(self.X) else self.X, None
+        if categories := self.columns.categories:
+            most = max(map(len, categories.values()))
+            codes = np.nan_to_num(X[:, list(categories)] + 1).astype(np.min_scalar_type(most))
+            X = np.delete(X, list(categories), axis=1)
+        state = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        return state | {"X": X, "codes": codes, "checksum": None, "columns": self.columns.state()}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        state = state | {"columns": Columns.from_state(state["columns"])}
+        if (codes := state.pop("codes")) is not None:
+            places = np.array(list(state["columns"].categories)) - np.arange(codes.shape[1])
+            values = np.where(codes > 0, codes.astype(np.float64) - 1, np.nan)
+            state["X"] = np.ascontiguousarray(np.insert(state["X"], places, values, axis=1))
+        return cls(**state)

@@ -1,8 +1,9 @@
 """Reading features and sample weights as users hold them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.utils import check_array
 
 from eacc._core.arrays import masked_as_nan
 from eacc._core.memory import require_memory
-from eacc._core.types import DataLike, Features, Floats
+from eacc._core.types import Array, DataLike, Features, Floats
 
 _NOT_A_TIME = -(2.0**63)  # what NumPy and pandas make of NaT as a number
 
@@ -26,12 +27,15 @@ def read_features(
     accept_sparse: bool = False,
     keep_float32: bool = False,
     allow_nan: bool = False,
+    first_row: int = 0,
 ) -> Features:
     """X as a C array of finite float64. ``user`` names the estimator or function in errors.
 
     With ``keep_float32``, float32 and float16 give float32. With ``accept_sparse``, a sparse X
-    gives a new CSR array with sorted columns and no stored zeros.
+    gives a new CSR array with sorted columns and no stored zeros. If X is a block of the user's
+    rows, errors count from ``first_row``.
     """
+    X = as_matrix(X, accept_sparse=accept_sparse)
     if sparse.issparse(X) and not accept_sparse:
         raise TypeError(
             f"{user} needs dense features, but {name} is sparse. Reduce it first with "
@@ -64,8 +68,39 @@ def read_features(
         features.eliminate_zeros()
     elif not _holds_numbers(X) and (no_time := features == _NOT_A_TIME).any():
         features = np.where(no_time, np.nan, features)
-    _check_finite(features, name, X, allow_nan)
+    _check_finite(features, name, X, allow_nan, first_row)
     return features
+
+
+def as_matrix(X: DataLike, *, accept_sparse: bool) -> DataLike:
+    """Lists, a series of vectors and a sparse frame as the matrices that they stand for."""
+    if isinstance(nw.from_native(X, allow_series=True, pass_through=True), nw.Series):
+        X = X.to_numpy()
+    if isinstance(X, np.ndarray) and X.dtype.names:  # records
+        X = X.tolist()
+    if isinstance(X, np.ndarray) and X.ndim == 1 and X.dtype == object:
+        X = list(X)
+    if isinstance(X, list | tuple):
+        return _stack(X)
+    if hasattr(X, "columns") and hasattr(X, "sparse"):  # pandas, if all its columns are sparse
+        zeros = all(kind.fill_value == 0 for kind in set(X.dtypes))
+        return X.sparse.to_coo() if accept_sparse and zeros else X.sparse.to_dense()
+    return X
+
+
+def _stack(rows: Sequence[Any]) -> Array:
+    try:
+        matrix = np.asarray(rows)
+    except ValueError as error:
+        shapes = [np.asarray(row, dtype=object).shape for row in rows]
+        for row in (row for row, shape in enumerate(shapes) if shape != shapes[0]):
+            error.args = (
+                f"The rows must be of one length, but row {row} has shape {shapes[row]} and row 0 "
+                f"has {shapes[0]}. Drop the rows that are missing or incomplete.",
+            )
+            break
+        raise
+    return np.array(rows, dtype=object) if matrix.dtype.kind in "SU" else matrix
 
 
 def read_vector(values: DataLike, name: str) -> Floats:
@@ -117,7 +152,9 @@ def _naming_text_columns(X: DataLike, name: str) -> Iterator[None]:
         raise
 
 
-def _check_finite(features: Features, name: str, X: DataLike, allow_nan: bool) -> None:
+def _check_finite(
+    features: Features, name: str, X: DataLike, allow_nan: bool, first_row: int
+) -> None:
     values = features.data if sparse.issparse(features) else features.ravel()
     with np.errstate(over="ignore", invalid="ignore"):
         if np.isfinite(values.sum()):  # the usual case, which needs no mask
@@ -128,9 +165,13 @@ def _check_finite(features: Features, name: str, X: DataLike, allow_nan: bool) -
         else:
             row, column = divmod(k, features.shape[1])
         names = getattr(nw.from_native(X, pass_through=True), "columns", [])
-        where = f"row {row}, column {repr(names[column]) if column < len(names) else column}"
-        found = "NaN, a missing value," if np.isnan(values[k]) else "infinity"
-        raise ValueError(f"{name} contains {found} in {where}.")
+        refuse_value(values[k], name, first_row + row, names[column] if len(names) else int(column))
+
+
+def refuse_value(value: float, name: str, row: int, column: str | int) -> None:
+    """Raise the error for NaN or infinity."""
+    found = "NaN, a missing value," if np.isnan(value) else "infinity"
+    raise ValueError(f"{name} contains {found} in row {row}, column {column!r}.")
 
 
 def _types(X: DataLike) -> list[object]:

@@ -1,25 +1,47 @@
-"""Rows are matched by position. pandas matches them by index, so its users may expect that."""
+"""Rows are matched by position, unless both sides carry the same pandas index."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
-from eacc._core.notices import warn
-from eacc._core.types import DataLike
+import numpy as np
+
+from eacc._core.types import Array, DataLike
+
+RowIndex: TypeAlias = range | Array | None
 
 
-def row_index(values: DataLike) -> Any:
-    """The index of a pandas frame or series, or None."""
-    return values.index if hasattr(values, "reindex") and hasattr(values, "iloc") else None
+def row_index(values: DataLike) -> RowIndex:
+    """The index of a pandas frame or series, as plain values that a stored model can hold."""
+    if not (hasattr(values, "reindex") and hasattr(values, "iloc")):
+        return None
+    index = values.index
+    if hasattr(index, "step"):
+        return range(index.start, index.stop, index.step)
+    keys = np.array(index.values)  # zoned times come in UTC
+    if keys.dtype.kind != "O":
+        return keys
+    return np.array([key if type(key) in (str, int) else str(key) for key in keys], dtype=object)
+
+
+def aligned(values: DataLike, index: RowIndex, name: str) -> DataLike:
+    """``values`` in the order of ``index``, if they have the same in another. Else as they are."""
+    own = None if index is None else row_index(values)
+    if index is None or own is None or len(own) != len(index):
+        return values
+    mine, wanted = values.set_axis(own).index, values.set_axis(index).index
+    if mine.equals(wanted) or not (wanted.isin(mine).all() and mine.isin(wanted).all()):
+        return values
+    if not mine.is_unique:
+        raise ValueError(
+            f"{name} has the index of the rows in another order, but it repeats "
+            f"{mine[mine.duplicated()].tolist()[0]!r}, so the two cannot be aligned. Make the "
+            f"index unique, or pass {name}.to_numpy() if its order is right."
+        )
+    return values.iloc[mine.get_indexer(wanted)]
 
 
 def warn_if_reordered(index: Any, owner: str, **per_row: DataLike) -> None:
-    """Warn of each argument whose `row_index` is ``index``, that of ``owner``, in another order."""
+    from eacc._core.notices import warn
+
     for name, values in per_row.items():
-        own = row_index(values)
-        if index is None or own is None or len(own) != len(index) or own.equals(index):
-            continue
-        if set(own) == set(index):
-            warn(
-                f"{name} has the index of {owner} in another order, but is read by position. To "
-                f"align it, pass {name}.reindex({owner}.index); if its order is right, pass "
-                f"{name}.to_numpy()."
-            )
+        if aligned(values, index, name) is not values:
+            warn(f"{name} has the index of {owner} in another order, but is read by position.")

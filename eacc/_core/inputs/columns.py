@@ -1,0 +1,191 @@
+"""A table as a matrix with one column for each of its own, and the record of how it was read."""
+
+import datetime as dt
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from eacc._core.inputs.cells import Category, Cells, Kind
+from eacc._core.inputs.features import as_matrix, read_features, refuse_value
+from eacc._core.memory import require_memory
+from eacc._core.types import Array, DataLike, Features, Floats
+
+
+@dataclass(frozen=True)
+class Columns:
+    """How the columns were read. The mappings are by position, and leave out plain numbers.
+
+    A category is held as its position in ``categories``, a date as seconds since 1970 in UTC, a
+    duration as seconds, and a gap as NaN.
+    """
+
+    count: int
+    names: list[str | int] | None = None
+    categories: dict[int, list[Category]] = field(default_factory=dict)
+    times: dict[int, Kind] = field(default_factory=dict)
+    missing_codes: dict[int, list[float]] = field(default_factory=dict)  # such as 999
+
+    def name(self, column: int) -> str | int:
+        return int(column) if self.names is None else self.names[column]
+
+    def kind(self, column: int) -> Kind:
+        return "category" if column in self.categories else self.times.get(column, "number")
+
+    def decode(self, column: int, value: float) -> Any:
+        """A value of the matrix as the user would write it, or None for a gap."""
+        kind = self.kind(column)
+        if np.isnan(value):
+            return None
+        if kind == "category":
+            return self.categories[column][int(value)]
+        if kind == "number":
+            return float(value)
+        span = dt.timedelta(seconds=float(value))
+        return dt.datetime(1970, 1, 1) + span if kind == "date" else span
+
+    def arrange(self, X: DataLike) -> DataLike:
+        """A frame that has these columns in another order, in this one. Else X itself."""
+        frame = _as_frame(X)
+        if frame is None or self.names is None or (names := _names(frame)) == self.names:
+            return X
+        place = {name: position for position, name in enumerate(names)}
+        if place.keys() != set(self.names):
+            return X
+        return frame[:, [place[name] for name in self.names]].to_native()
+
+    def state(self) -> dict[str, Any]:
+        """Plain values that JSON keeps as they are."""
+        return {
+            name: [list(item) for item in value.items()] if isinstance(value, dict) else value
+            for name, value in vars(self).items()
+        }
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        mappings = (dict(state[name]) for name in ("categories", "times", "missing_codes"))
+        return cls(state["count"], state["names"], *mappings)
+
+
+def read_columns(
+    X: DataLike,
+    user: str,
+    known: Columns | None = None,
+    *,
+    tables: bool,
+    grow: bool = False,
+    **options: Any,
+) -> tuple[Features, Columns]:
+    """X as a matrix, read like the ``known`` columns if they are given.
+
+    Only ``tables`` may hold categories and gaps. With ``grow``, unseen categories are added after
+    the known ones, and not read as gaps. ``options`` are those of `read_features`.
+    """
+    X = X if known is None else known.arrange(X)
+    frame = _as_frame(X)
+    names = None if frame is None else _names(frame)
+    if known is not None:
+        _require_same_names(names, known.names)
+    X = as_matrix(X, accept_sparse=options.get("accept_sparse", False))
+    cells = _split(X, known, tables)
+    if cells is None:
+        if known is not None and (known.categories or known.times):
+            what = "categories" if known.categories else "dates or durations"
+            raise TypeError(f"{user} was fitted on a table with {what}, and needs one.")
+        features = read_features(X, user, allow_nan=tables, **options)
+        columns = known or Columns(features.shape[1], names)
+        _require_count(features.shape[1], columns, user)
+        return features, columns
+    columns = known or _find_columns(cells, names, tables)
+    _require_count(len(cells), columns, user)
+    if grow:
+        grown = {j: [*old, *cells[j].categories(old)] for j, old in columns.categories.items()}
+        columns = replace(columns, categories=grown)
+    options |= {"copy": False, "allow_nan": True}
+    return read_features(_encode(cells, columns, tables), user, **options), columns
+
+
+def _as_frame(X: DataLike) -> nw.DataFrame | None:
+    frame = nw.from_native(X, eager_only=True, pass_through=True)
+    return frame if isinstance(frame, nw.DataFrame) else None
+
+
+def _names(frame: nw.DataFrame) -> list[str | int]:
+    return [name if type(name) in (str, int) else str(name) for name in frame.columns]
+
+
+def _split(X: DataLike, known: Columns | None, tables: bool) -> list[Cells] | None:
+    """The columns one by one, or None if X is only numbers, which convert whole."""
+    has_categories = known is not None and bool(known.categories)
+    if (frame := _as_frame(X)) is not None:
+        kinds = set(frame.schema.dtypes()) - (set() if tables else {nw.Boolean()})
+        plain = all(kind.is_numeric() for kind in kinds)
+        if not len(frame) or (plain and not (known and (has_categories or known.times))):
+            return None
+        return list(map(Cells.of_series, frame.iter_columns(), _names(frame)))
+    if not isinstance(X, np.ndarray) or X.ndim != 2 or not X.size:
+        return None
+    if X.dtype.kind in "biufc" and not (has_categories and known and known.names is None):
+        return None
+    if X.dtype.kind in "OSU" and not has_categories and _converts_whole(X):
+        return None
+    return [Cells.of_array(column, position) for position, column in enumerate(X.T)]
+
+
+def _converts_whole(X: Array) -> bool:
+    """Whether objects are for NumPy to read as numbers, or to refuse as neither text nor times."""
+    types = set(map(type, X.flat))
+    if any(issubclass(kind, np.datetime64 | np.timedelta64) for kind in types):
+        return False
+    try:
+        X.astype(np.float64)
+    except (TypeError, ValueError):
+        return dict in types
+    return True
+
+
+def _find_columns(cells: list[Cells], names: list[str | int] | None, tables: bool) -> Columns:
+    kinds = dict(enumerate(column.kind(categories=tables) for column in cells))
+    times = {position: kind for position, kind in kinds.items() if kind in ("date", "duration")}
+    if not tables and 0 < len(times) < len(cells):
+        raise ValueError(
+            f"Column {cells[min(times)].name!r} holds {times[min(times)]}s, which have no unit in "
+            "common with the other columns. Convert it to numbers on their scale, or use GuidedEAC."
+        )
+    categories = {
+        j: cells[j].checked_categories() for j, kind in kinds.items() if kind == "category"
+    }
+    return Columns(len(cells), names, categories, times)
+
+
+def _encode(cells: list[Cells], columns: Columns, tables: bool) -> Floats:
+    shape = len(cells[0].values), len(cells)
+    require_memory(8 * shape[0] * shape[1], "A float64 copy of X", "Fit a sample of the rows.")
+    matrix = np.empty(shape)
+    for position, column in enumerate(cells):
+        kind = columns.kind(position)
+        is_category = kind == "category"
+        values = column.codes(columns.categories[position]) if is_category else column.numbers(kind)
+        for row in np.flatnonzero(np.isinf(values) if tables else ~np.isfinite(values))[:1]:
+            refuse_value(values[row], "X", row, column.name)
+        matrix[:, position] = values
+    return matrix
+
+
+def _require_same_names(names: list[str | int] | None, fitted: list[str | int] | None) -> None:
+    """Columns that are only numbered, on either side, are matched by position."""
+    if names and fitted and names != fitted and {type(names[0]), type(fitted[0])} == {str}:
+        missing = sorted(set(fitted) - set(names), key=str)
+        unseen = sorted(set(names) - set(fitted), key=str)
+        raise ValueError(
+            "The feature names should match those that were passed during fit. "
+            f"Columns that are missing: {missing[:5]}. Columns unseen at fit time: {unseen[:5]}."
+        )
+
+
+def _require_count(count: int, columns: Columns, user: str) -> None:
+    if count != columns.count:
+        raise ValueError(
+            f"X has {count} features, but {user} is expecting {columns.count} features as input."
+        )
