@@ -1,11 +1,11 @@
-"""Moving the rows that lose least, until the number and the sizes of the clusters are as asked.
+"""From any method's preferences to labels that keep every hard constraint and size bound.
 
-``search`` runs the stages: ``seeds`` picks clusters to start from, ``losses`` says what each move
-costs, ``prices`` settles most rows, and ``program`` gives the rest to a solver and to ``repair``.
+``losses`` says what each move costs. ``search`` tries numbers of clusters, and for each
+``placement`` lets ``prices`` settle most rows and gives the rest to a ``program``.
 """
 
-from eacc._decision.losses import points_of_partitions
-from eacc._decision.search import reassign
+from eacc._decision.geometry import points_of_partitions
+from eacc._decision.search import decide, reassign
 from eacc._decision.sizes import SIZE_PARAMETERS, Sizes
 
-__all__ = ["SIZE_PARAMETERS", "Sizes", "points_of_partitions", "reassign"]
+__all__ = ["SIZE_PARAMETERS", "Sizes", "decide", "points_of_partitions", "reassign"]

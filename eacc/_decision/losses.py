@@ -1,22 +1,18 @@
-"""What a row loses by a move: nothing in its own cluster, else its squared distance to the other.
+"""A method's preferences: each row's cluster, and what the row would lose in any other."""
 
-Squares make many short moves cheaper than one long one, so the clusters stay in one piece.
-"""
-
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from eacc._core.inputs.scaling import to_unit_box
 from eacc._core.memory import require_memory
 from eacc._core.parallel import map_blocks
-from eacc._core.types import Array, Features, Floats, Indices
+from eacc._core.types import Array, Floats, Indices
 
-_LANDMARKS = 32  # the rows that stand for a cluster, whose shape a centre alone would lose
 _JITTER = 0.03
-_MOST_PARTITIONS = 32  # that stand in for features
+_LEAST_LOSS = 1e-12  # so that a row stays where it is in a tie
 
 
 @dataclass(frozen=True)
@@ -43,77 +39,90 @@ class Options:
         return float(np.median(self.losses[:2].max(axis=0))) or 1.0
 
 
-class Geometry:
-    """Distances between the rows."""
+class Losses(ABC):
+    """A row loses nothing in the cluster of its label. A row labelled -1 has no such cluster."""
 
-    def __init__(self, points: Features, weights: Floats) -> None:
-        dense = not sparse.issparse(points)
-        self.points = to_unit_box(points) if dense else points / (abs(points).max() or 1)
-        self.norms = row_norms(self.points, squared=True)
-        self.has_say = weights > 0
-        self.importance = np.maximum(weights / weights.mean(), 1e-6)  # weightless rows go near too
+    labels: Indices
+    n_clusters: int
+    point_of_row: Indices | None = None  # rows of one point and label have the same losses
+    n_terms: int  # that one row's losses are computed from
 
-    def options(self, seeds: Indices, group_of_row: Indices, width: int) -> Options:
+    @abstractmethod
+    def of_rows(self, rows: Indices) -> Array:
+        """A column for each cluster. What it says of a row's own cluster is ignored."""
+
+    def options(self, group_of_row: Indices, weights: Floats, width: int) -> Options:
         """The ``width`` cheapest clusters for each group. Rows of group -1 are left out."""
-        landmarks, n_clusters = self._landmarks(seeds), int(seeds.max()) + 1
-        rows = np.flatnonzero(group_of_row >= 0)
-        members = sparse.csr_array((self.importance[rows], (group_of_row[rows], rows)))
-        n_groups, width = members.shape[0], min(width, n_clusters)
+        rows, width = np.flatnonzero(group_of_row >= 0), min(width, self.n_clusters)
+        importance = np.maximum(weights[rows] / weights.mean(), 1e-6)  # weightless rows go near too
+        members = sparse.csr_array((importance, (group_of_row[rows], rows)))
         require_memory(
-            64 * n_groups * width, "Meeting the size bounds", "Loosen them, or cluster a sample."
+            64 * members.shape[0] * width,
+            "Meeting the size bounds and hard constraints",
+            "Loosen them, or cluster a sample.",
         )
-        clusters, losses = np.empty((width, n_groups), np.intp), np.empty((width, n_groups))
-        targets, step = self.points[landmarks.ravel()].T * -2, 1 + 2**18 // landmarks.size
+        return Options(*self._cheapest(members, width), self.n_clusters)
+
+    def _cheapest(self, members: sparse.csr_array, width: int) -> tuple[Indices, Floats]:
+        step = 1 + 2**18 // self.n_terms
 
         def of_rows(rows: Indices) -> Array:
-            products = safe_sparse_dot(self.points[rows], targets, dense_output=True)
-            products += self.norms[landmarks.ravel()]
-            nearest = products.reshape(len(rows), *landmarks.shape).min(axis=1)
-            squares = np.maximum(nearest + self.norms[rows, None], 0) + 1e-12
-            return np.where(seeds[rows, None] == np.arange(n_clusters), 0, squares)
+            own = self.labels[rows, None] == np.arange(self.n_clusters)
+            return np.where(own, 0, np.maximum(self.of_rows(rows), 0) + _LEAST_LOSS)
 
-        def of_groups(start: int, stop: int) -> None:
+        def of_groups(start: int, stop: int) -> tuple[Indices, Floats]:
             block = members[start:stop]
             parts = np.array_split(block.indices, 1 + block.nnz // step)
             weighted = np.concatenate([of_rows(part) for part in parts]) * block.data[:, None]
             means = np.add.reduceat(weighted, block.indptr[:-1]) / block.sum(axis=1)[:, None]
             cheapest = np.argsort(means, axis=1, kind="stable")[:, :width]
-            clusters[:, start:stop] = cheapest.T
-            losses[:, start:stop] = np.take_along_axis(means, cheapest, axis=1).T
+            return cheapest.T, np.take_along_axis(means, cheapest, axis=1).T
 
-        map_blocks(of_groups, n_groups, 16 * step, n_jobs=1)
-        return Options(clusters, losses, n_clusters)
-
-    def gaps(self, clusters: Indices) -> Floats:
-        """The mean loss of each cluster's rows in the nearest other cluster."""
-        landmarks = np.full(len(clusters), -1)
-        rows = self._landmarks(clusters)
-        landmarks[rows] = clusters[rows]
-        return self.options(clusters, landmarks, 2).losses[-1]
-
-    def from_end_to_end(self, rows: Indices) -> Indices:
-        """The rows in order along the line between two that are far apart."""
-
-        def squares(row: int) -> Array:
-            products = safe_sparse_dot(self.points[rows], self.points[[row]].T, dense_output=True)
-            return self.norms[rows] - 2 * products.ravel()
-
-        from_one = squares(rows[squares(rows[0]).argmax()])
-        return rows[np.argsort(from_one - squares(rows[from_one.argmax()]), kind="stable")]
-
-    def _landmarks(self, clusters: Indices) -> Indices:
-        """Evenly spaced rows of each cluster, one cluster a column. Few rows are repeated."""
-        order = np.lexsort([~self.has_say, clusters])
-        counts = np.bincount(clusters + 1)
-        usable = np.maximum(np.bincount(clusters + 1, self.has_say)[1:], 1).astype(np.intp)
-        length = min(_LANDMARKS, int(usable.mean()))
-        return order[counts.cumsum()[:-1] + np.arange(length)[:, None] * usable // length]
+        clusters, losses = zip(*map_blocks(of_groups, members.shape[0], 16 * step, 1), strict=True)
+        return np.hstack(clusters), np.hstack(losses)
 
 
-def points_of_partitions(partitions: Array) -> sparse.csr_array:
-    """Stand-ins for features: two rows are as far apart as the partitions that part them say."""
-    labels = partitions[:, :: 1 + partitions.shape[1] // (_MOST_PARTITIONS + 1)].astype(np.intp)
-    rows, columns = np.nonzero(labels >= 0)
-    width = max(labels.max() + 1, 1)
-    entries = np.ones(len(rows)), (rows, columns * width + labels[rows, columns])
-    return sparse.csr_array(entries, shape=(len(labels), labels.shape[1] * width))
+@dataclass
+class LossTable(Losses):
+    """Losses that a method has worked out, with a row for each point."""
+
+    labels: Indices
+    table: Array
+    point_of_row: Indices
+
+    def __post_init__(self) -> None:
+        self.n_clusters = self.n_terms = self.table.shape[1]
+
+    def of_rows(self, rows: Indices) -> Array:
+        losses = self.table[self.point_of_row[rows]].astype(np.float64)
+        return losses - np.take_along_axis(losses, self.labels[rows, None], axis=1)
+
+    def resized(self, n_clusters: int, weights: Floats) -> Self:
+        """The same without its lightest clusters, or with new ones that no row wants."""
+        labels, table = self.labels, self.table
+        if n_clusters < self.n_clusters:
+            sizes = np.bincount(labels, weights, self.n_clusters)
+            kept = np.sort(np.argsort(-sizes, kind="stable")[:n_clusters])
+            table = table[:, kept]
+            nearest = table.argmin(axis=1)[self.point_of_row]
+            labels = np.where(np.isin(labels, kept), np.searchsorted(kept, labels), nearest)
+        elif n_clusters > self.n_clusters:
+            table = np.pad(table, [(0, 0), (0, n_clusters - self.n_clusters)], "maximum")
+        return replace(self, labels=labels, table=table)
+
+    def filled(self, constrained: Array) -> Self:
+        """Give each empty cluster the point that loses least, if possible an unconstrained one.
+
+        The rows of a point part only when no cluster has two points left.
+        """
+        labels, points = self.labels.copy(), self.point_of_row
+        for empty in np.flatnonzero(np.bincount(labels, minlength=self.n_clusters) == 0):
+            _, twins, n_twins = np.unique(
+                points * self.n_clusters + labels, return_inverse=True, return_counts=True
+            )
+            counts, tied = np.bincount(labels)[labels], np.bincount(twins, constrained)[twins] > 0
+            whole = n_twins[twins] < counts
+            losses = self.table[points, empty] - self.table[points, labels]
+            row = np.lexsort([losses, constrained, tied, ~whole, counts == 1])[0]
+            labels[twins == twins[row] if whole[row] else row] = empty
+        return replace(self, labels=labels)

@@ -1,12 +1,16 @@
 """The integer program that places the doubtful groups, while all others keep their best choice."""
 
+from concurrent.futures import Future
+from threading import Thread
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 from scipy.optimize import LinearConstraint, milp
 
+from eacc._core.constraints.groups import Groups
 from eacc._core.inputs.scaling import unit_exponent
 from eacc._core.types import Floats, Indices, Mask
-from eacc._decision.groups import Groups
 from eacc._decision.losses import Options
 from eacc._decision.repair import Repair
 from eacc._decision.sizes import Sizes
@@ -31,9 +35,7 @@ def doubtful(groups: Groups, options: Options, per_border: int, n_steps: int) ->
     ranks = np.empty_like(order)
     ranks[order] = np.arange(len(order)) - np.searchsorted(borders[order], borders[order])
 
-    takers, seats = groups.seats(np.arange(len(groups)), first, options.n_clusters)
-    _, seats, demand = np.unique(seats, return_inverse=True, return_counts=True)
-    near = np.bincount(takers, demand[seats] > 1, len(groups)) > 0
+    near = groups.clashing(first)
     for _ in range(n_steps):
         near |= groups.cliques @ (near @ groups.cliques) > 0
     return near | (ranks < per_border)
@@ -51,7 +53,7 @@ def solve(
     """
     program = _Program(groups, options, free, sizes)
     values = (
-        program.optimise(whole=False) if sizes or groups.largest_clique() > 2 else -program.costs
+        program.optimise(whole=False) if sizes or groups.fewest_clusters > 2 else -program.costs
     )
     if values is None:
         return None
@@ -67,29 +69,30 @@ def solve(
 class _Program:
     """One variable for each option of each free group, which is 1 if the group takes it.
 
-    The rows of the matrix bound each cluster's size, its number of groups, and each seat's takers.
+    The rows of the matrix bound each cluster's size and number of groups, and `Groups.cells`.
     """
 
     def __init__(self, groups: Groups, options: Options, free: Mask, sizes: Sizes) -> None:
         n_clusters, fixed = options.n_clusters, np.flatnonzero(~free)
         self.groups, self.sizes, self.options = groups, sizes, options
         self.moving, settled = np.flatnonzero(free), options.clusters[0, fixed]
+        group_weights = sizes.of_clusters(groups.of_row)
         owners = np.tile(self.moving, len(options.clusters))
         self.clusters = options.clusters[:, self.moving].ravel()
-        unit = 2.0 ** -unit_exponent(groups.weights.mean())  # exact, so whole weights stay whole
-        weights, variables = groups.weights[owners] / unit, np.arange(len(owners))
+        unit = 2.0 ** -unit_exponent(group_weights.mean())  # exact, so whole weights stay whole
+        weights, variables = group_weights[owners] / unit, np.arange(len(owners))
 
-        takers, seats = groups.seats(owners, self.clusters, n_clusters)
-        seats, seat_of_taker = np.unique(seats, return_inverse=True)
-        vacant = ~np.isin(seats, groups.seats(fixed, settled, n_clusters)[1])
-        held = np.bincount(settled, groups.weights[fixed], n_clusters)
+        takers, cells = groups.cells(owners, self.clusters, n_clusters)
+        cells, cell_of_taker = np.unique(cells, return_inverse=True)
+        vacant = ~np.isin(cells, groups.cells(fixed, settled, n_clusters)[1])
+        held = np.bincount(settled, group_weights[fixed], n_clusters)
         lacking = 1 - np.bincount(settled, minlength=n_clusters)
-        self.low = np.concatenate([(sizes.low - held) / unit, lacking, np.zeros(len(seats))])
+        self.low = np.concatenate([(sizes.low - held) / unit, lacking, np.zeros(len(cells))])
         self.high = np.concatenate([(sizes.high - held) / unit, [np.inf] * n_clusters, vacant])
         # Halves satisfy any clique of two, so those would only slow a linear program down.
-        crowded = groups.clique_sizes[seats // n_clusters] > 2
+        crowded = groups.clique_sizes[cells // n_clusters] > 2
         self.relaxable = np.append(np.ones(2 * n_clusters, dtype=bool), crowded)
-        rows = [self.clusters, n_clusters + self.clusters, 2 * n_clusters + seat_of_taker]
+        rows = [self.clusters, n_clusters + self.clusters, 2 * n_clusters + cell_of_taker]
         self.matrix = _matrix(
             np.concatenate([weights, np.ones(len(owners) + len(takers))]),
             np.concatenate(rows),
@@ -107,15 +110,15 @@ class _Program:
         choices = _matrix(
             np.ones(len(variables)), variables % n_moving, variables, (n_moving, len(variables))
         )
-        return milp(
-            self.costs,
+        return _solve_in_thread(
+            c=self.costs,
             integrality=int(whole),
             constraints=[
                 LinearConstraint(choices, 1, 1),
                 LinearConstraint(self.matrix[rules], self.low[rules], self.high[rules]),
             ],
             options={"node_limit": _MOST_NODES, "mip_rel_gap": 0.2},
-        ).x
+        )
 
     def chosen(self, values: Floats) -> Indices:
         """The largest variable of each free group."""
@@ -127,6 +130,27 @@ class _Program:
         result = self.options.clusters[0].copy()
         result[self.moving] = self.clusters[chosen]
         return result if self.sizes.met_by(result[self.groups.of_row]) else None
+
+
+def _solve_in_thread(**program: Any) -> Floats | None:
+    """Call `milp` on a thread that ends with it, which this one can leave behind at Ctrl-C.
+
+    HiGHS hears no signal. It also keeps a pool of workers for each thread that calls it, and a
+    child that is forked while such a pool lives waits for them for ever.
+    """
+    values: Future[Floats | None] = Future()
+
+    def run() -> None:
+        try:
+            values.set_result(milp(**program).x)
+        except Exception as error:
+            values.set_exception(error)
+
+    thread = Thread(target=run, daemon=True)
+    thread.start()
+    while thread.is_alive():
+        thread.join(0.1)  # Windows delivers no signal during a wait
+    return values.result()
 
 
 def _matrix(

@@ -1,25 +1,45 @@
 """The search for labels that meet every hard constraint, the size bounds and the asked number."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from eacc._core.constraints.given import Constraints
+from eacc._core.constraints.groups import Groups
 from eacc._core.inputs.labels import number_by_first_row
 from eacc._core.notices import warn
-from eacc._core.types import Features, Floats, Indices
-from eacc._decision.groups import Groups
-from eacc._decision.losses import Geometry
+from eacc._core.types import Array, Features, Floats, Indices
+from eacc._decision.geometry import Geometry, LandmarkLosses
+from eacc._decision.losses import Losses, LossTable
+from eacc._decision.placement import constrained_rows, place
 from eacc._decision.prices import find_prices
-from eacc._decision.program import MOST_VARIABLES, doubtful, solve
 from eacc._decision.seeds import Subtrees, propose_seeds
 from eacc._decision.sizes import Sizes
 
-_N_COUNTS = 4  # how many numbers of clusters are tried
-_N_ROUNDS = 4  # each frees more groups, and offers them more clusters
-_FEW_GROUPS = 200  # so few go to the solver all at once
+_N_COUNTS = 4  # how many numbers of clusters near the wanted one are tried
 _N_SAMPLED = 2000  # rows that judge the seeds
-_MOST_LOSSES = 10**8  # rows times clusters; past this, a dead end without size bounds stands
+
+
+def decide(
+    labels: Indices, losses: Array, point_of_row: Indices, groups: Groups, sizes: Sizes
+) -> Indices:
+    """Move the rows that lose least, until nothing hard is broken and no cluster is empty.
+
+    ``labels`` are the rows' preferred columns of ``losses``, which has a finite row for each point.
+    The result names the same columns, unless it warns that it has another number of clusters.
+    """
+    wanted, table = losses.shape[1], LossTable(labels, losses, point_of_row)
+    full = np.bincount(labels, minlength=wanted).all()
+    if full and sizes.met_by(labels) and groups.kept_by(labels):
+        return labels
+
+    def losses_at(count: int) -> Losses:
+        return table.resized(count, sizes.weights).filled(constrained_rows(groups))
+
+    result = _search(losses_at, wanted, [groups], sizes)
+    _warn_if_missed(wanted, result, groups)
+    return result
 
 
 def reassign(
@@ -48,38 +68,70 @@ def reassign(
     if n_clusters is None and sizes.met_by(split):
         return split
     wanted = asked or _natural_count(split if n_clusters is None else labels, sizes)
-    ways = [Groups.kept_by(labels, constraints, sizes, links=True)]
-    if not hard and constraints:
-        ways.append(Groups.kept_by(labels, constraints, sizes, links=False))
+    firm = constraints if hard else constraints.without_links()
+    ways = [Groups(firm.must_link_closure(), firm.barriers)]
+    if not hard and constraints.has_links:
+        ways.insert(0, _kept_by(labels, constraints, sizes))
+    geometry = Geometry(points(), sizes.weights)
 
-    geometry, result = None, split if sizes.met_by(split) else None
+    def losses_at(count: int) -> Losses:
+        proposals = propose_seeds(labels, tree if sizes else None, count, sizes, geometry)
+        return _cheapest([LandmarkLosses(geometry, seeds) for seeds in proposals], sizes)
+
+    result = _search(losses_at, wanted, ways, sizes, split if sizes.met_by(split) else None)
+    if asked:
+        _warn_if_missed(asked, result, ways[-1])
+    return number_by_first_row(result)
+
+
+def _kept_by(labels: Indices, soft: Constraints, sizes: Sizes) -> Groups:
+    """The groups of the soft constraints that the labels keep, but for any that is too heavy."""
+    kept = soft.select(
+        np.equal(*labels[soft.must_link].T),
+        np.not_equal(*labels[soft.cannot_link].T),
+        soft.classes == soft.commonest_classes(labels)[labels],
+    )
+    # A class that is the commonest in two clusters counts as two.
+    kept = replace(kept, classes=np.where(kept.classes >= 0, labels, -1))
+    of_row = kept.must_link_closure()
+    light = (sizes.of_clusters(of_row) <= sizes.high)[of_row]
+    kept = kept.select(must=light[kept.must_link[:, 0]], labels=light)
+    return Groups(kept.must_link_closure(), kept.barriers)
+
+
+def _search(
+    losses_at: Callable[[int], Losses],
+    wanted: int,
+    ways: list[Groups],
+    sizes: Sizes,
+    fallback: Indices | None = None,
+) -> Indices:
+    """The first labels found, trying each number of clusters under each of the ``ways``."""
     for count in _counts(wanted, sizes, ways[-1]):
-        if result is not None and abs(count - wanted) >= abs(result.max() + 1 - wanted):
+        if fallback is not None and abs(count - wanted) >= abs(fallback.max() + 1 - wanted):
             break
-        if not sizes and len(labels) * count > _MOST_LOSSES:
-            break
-        geometry = geometry or Geometry(points(), sizes.weights)
-        proposals = list(propose_seeds(labels, tree if sizes else None, count, sizes, geometry))
-        seeds = _cheapest(proposals, sizes, geometry)
-        placed = (_place(groups, seeds, sizes, geometry) for groups in ways)
-        if (found := next((each for each in placed if each is not None), None)) is not None:
-            result = number_by_first_row(found)
-            break
-
-    if result is None:
+        losses = losses_at(count)
+        for groups in ways:
+            if (found := place(losses, groups, sizes)) is not None:
+                return found
+    if fallback is None:
+        bounds = f"{sizes} and " if sizes else ""
         raise ValueError(
             f"No clustering of a total size of {sizes.weights.sum():.10g} was found that meets "
-            f"{sizes} and the hard constraints, with {wanted} clusters or a number near that. "
+            f"{bounds}the hard constraints, with {wanted} clusters or a number near that. "
             "Loosen the bounds, or take some constraints back."
         )
-    if asked and (count := result.max() + 1) != asked:
-        least = ways[-1].largest_clique()
+    return fallback
+
+
+def _warn_if_missed(asked: int, labels: Indices, groups: Groups) -> None:
+    if (count := labels.max() + 1) != asked:
+        least = groups.fewest_clusters
         cause = f": the hard constraints keep {least} rows all apart" if asked < least else ""
         warn(
             f"A clustering with n_clusters={asked} that breaks no constraint was not found{cause}. "
             f"Returning {count} clusters."
         )
-    return result
 
 
 def _natural_count(labels: Indices, sizes: Sizes) -> int:
@@ -89,53 +141,33 @@ def _natural_count(labels: Indices, sizes: Sizes) -> int:
 
 
 def _counts(wanted: int, sizes: Sizes, groups: Groups) -> Iterator[int]:
-    """The numbers nearest to the wanted one that arithmetic leaves, the higher first."""
+    """The numbers nearest to the wanted one that arithmetic leaves, the higher first.
+
+    Without a least size, enough clusters keep anything apart, so ever larger numbers follow.
+    """
     possible = sizes.possible_counts()
-    least, most = max(possible.start, groups.largest_clique()), min(possible.stop - 1, len(groups))
+    least, most = max(possible.start, groups.fewest_clusters), min(possible.stop - 1, len(groups))
     middle = min(max(wanted, least), most)
     near = range(max(middle - _N_COUNTS, least), min(middle + _N_COUNTS, most) + 1)
-    yield from sorted(near, key=lambda count: abs(count - wanted - 0.25))[:_N_COUNTS]
+    tried = sorted(near, key=lambda count: abs(count - wanted - 0.25))[:_N_COUNTS]
+    yield from tried
+    count = max(tried, default=most)
+    while not sizes.low and count < most:
+        yield (count := min(count + 1 + count // 4, most))
 
 
-def _cheapest(proposals: list[Indices], sizes: Sizes, geometry: Geometry) -> Indices:
+def _cheapest(proposals: list[LandmarkLosses], sizes: Sizes) -> Losses:
     """The seeds from which a sample of the rows meets the bounds at the least loss."""
     if len(proposals) == 1:
         return proposals[0]
     rows = np.flatnonzero(sizes.weights)
-    rows = rows[:: 1 + len(rows) // max(_N_SAMPLED, 20 * proposals[0].max())]
+    rows = rows[:: 1 + len(rows) // max(_N_SAMPLED, 20 * (proposals[0].n_clusters - 1))]
     sampled = np.full(len(sizes.weights), -1)
     sampled[rows] = np.arange(len(rows))
     weights = sizes.weights[rows] * (sizes.weights.sum() / sizes.weights[rows].sum())
 
-    def loss(seeds: Indices) -> float:
-        options = geometry.options(seeds, sampled, width=32)
+    def loss(losses: Losses) -> float:
+        options = losses.options(sampled, sizes.weights, width=32)
         return find_prices(options, weights, sizes.low, sizes.high, precision=0.03)[1]
 
     return min(proposals, key=loss)
-
-
-def _place(groups: Groups, seeds: Indices, sizes: Sizes, geometry: Geometry) -> Indices | None:
-    """Give the solver more and more freedom, until it finds labels or has had all that there is."""
-    n_clusters = int(seeds.max()) + 1
-    if not groups.largest_clique() <= n_clusters <= len(groups):
-        return None
-    if n_clusters == 1:
-        return np.zeros_like(seeds)
-    for attempt in range(_N_ROUNDS):
-        options = geometry.options(seeds, groups.of_row, width=8 * 4**attempt)
-        prices, free, width = np.zeros(n_clusters), np.ones(len(groups), dtype=bool), n_clusters
-        if len(groups) > _FEW_GROUPS:
-            if sizes:
-                options = options.without_ties()
-                prices, _ = find_prices(options, groups.weights, sizes.low, sizes.high, 0.003)
-            free = doubtful(groups, options.best(prices, 2), 4 * 8**attempt, n_steps=4**attempt)
-            width = min(3 * 3**attempt, MOST_VARIABLES // int(free.sum()))
-        if width < 2:
-            break
-        options = options.best(prices, width)
-        last = attempt == _N_ROUNDS - 1 or (free.all() and len(options.clusters) == n_clusters)
-        if (found := solve(groups, options, free, sizes, effort=1 if last else 0.1)) is not None:
-            return found[groups.of_row]
-        if last:
-            break
-    return None

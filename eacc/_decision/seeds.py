@@ -7,7 +7,7 @@ import numpy as np
 from eacc._core.inputs.labels import number_by_first_row
 from eacc._core.structures.union_find import components
 from eacc._core.types import Floats, Indices
-from eacc._decision.losses import Geometry
+from eacc._decision.geometry import Geometry
 from eacc._decision.node_weights import node_weights
 from eacc._decision.sizes import Sizes
 

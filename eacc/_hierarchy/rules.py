@@ -49,4 +49,9 @@ class Rules:
 def make_rules(method: str, penalty: float | None, given: Constraints) -> Rules:
     if method != "average" or penalty == np.inf:
         return Rules(method, given, given, must_link_groups(given))
+    if given.hard_part().has_links:
+        raise ValueError(
+            "A pair has the weight inf, but average link with a finite penalty can break any pair. "
+            "Use penalty=np.inf to make them all hard, or GuidedEAC to mix hard and soft pairs."
+        )
     return Rules(method, given, given.without_links() if penalty == 0 else given, None)

@@ -91,7 +91,7 @@ def test_bad_pairs_are_named_with_the_valid_range(pairs, named):
 def test_bad_matrices():
     with pytest.raises(ValueError, match=r"\(4, 4\).*\(3, 3\)"):
         check_constraints(4, sparse.eye_array(3))
-    for weight in -2.0, np.nan, np.inf:
+    for weight in -2.0, np.nan, -np.inf:
         with pytest.raises(ValueError, match=rf"{weight} at \(0, 3\)"):
             check_constraints(4, sparse.coo_array(([weight], ([0], [3])), shape=(4, 4)))
     with pytest.raises(TypeError, match="sparse matrix, not a dict"):

@@ -1,7 +1,7 @@
 """The constraint keywords, validated once."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from eacc._core.inputs.classes import read_classes
 from eacc._core.inputs.labels import first_rows
 from eacc._core.inputs.pairs import read_pairs
 from eacc._core.structures.union_find import components
-from eacc._core.types import Array, Floats, Indices, LabelsLike, PairsLike
+from eacc._core.types import Array, Floats, Indices, LabelsLike, Mask, PairsLike
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,31 @@ class Constraints:
         return Barriers(self.classes >= 0, self.cannot_link, self.sources)
 
     def without_links(self) -> "Constraints":
-        return replace(check_constraints(self.n_samples), sources=self.sources)
+        return self.select(must=False, cannot=False, labels=False)
+
+    def hard_part(self) -> "Constraints":
+        """The pairs of weight ``inf``, and the sources."""
+        return self.select(self.must_weights == np.inf, self.cannot_weights == np.inf, False)
+
+    def select(
+        self,
+        must: Mask | bool = True,
+        cannot: Mask | bool = True,
+        labels: Mask | bool = True,
+        sources: bool = True,
+    ) -> "Constraints":
+        """Only some of the pairs, and the labels of some rows. Classes keep their numbers."""
+        must = np.broadcast_to(must, len(self.must_link))
+        cannot = np.broadcast_to(cannot, len(self.cannot_link))
+        return Constraints(
+            self.must_link[must],
+            self.must_weights[must],
+            self.cannot_link[cannot],
+            self.cannot_weights[cannot],
+            np.where(labels, self.classes, -1),
+            self.class_names if np.any(labels) else [],
+            self.sources if sources else self.sources[:0],
+        )
 
     def must_link_closure(self) -> Indices:
         """Each row's group under must-links and equal classes, numbered in order of first row."""

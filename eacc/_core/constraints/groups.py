@@ -1,11 +1,15 @@
 """Constraints as hard methods see them: must-link groups, checked for contradictions."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
+from eacc._core.constraints.barriers import Barriers
 from eacc._core.constraints.chain import shortest_chain
 from eacc._core.constraints.given import Constraints
+from eacc._core.inputs.labels import first_rows
 from eacc._core.notices import warn
 from eacc._core.types import Indices, Mask
 
@@ -41,17 +45,56 @@ class ConstraintConflict(ValueError):
             f"The constraints contradict each other. In the chain of rows {', '.join(shown)}, each "
             "is tied to the next by a must-link or a shared class, but a cannot-link, different "
             f"classes or a shared source keep {rows[0]} and {rows[-1]} apart. Take one of these "
-            "answers back, or use a soft method: average link with a finite penalty, or GuidedEAC."
+            "answers back, or make it soft."
         )
 
 
 @dataclass(frozen=True)
 class Groups:
-    """Rows joined by must-links and equal classes. A row with neither is a group of one."""
+    """Rows that must stay together, and what keeps them apart. A free row is a group of one."""
 
     of_row: Indices  # numbered in order of first row
-    classes: Indices  # of each group, or -1; no two groups share one
-    cannot_link: Indices  # pairs of groups, possibly repeated
+    barriers: Barriers
+
+    def __len__(self) -> int:
+        return int(self.of_row.max()) + 1
+
+    @property
+    def classes(self) -> range:
+        return range(len(self))
+
+    @cached_property
+    def cliques(self) -> sparse.csr_array:
+        """A row for each group. No cluster may hold two groups of one column."""
+        return self.barriers.cliques(self.of_row)
+
+    @cached_property
+    def clique_sizes(self) -> Indices:
+        return np.bincount(self.cliques.indices, minlength=1)
+
+    @property
+    def fewest_clusters(self) -> int:
+        """The size of the largest clique, which is a lower bound."""
+        return max(int(self.clique_sizes.max()), 1)
+
+    def cells(self, groups: Indices, clusters: Indices, n_clusters: int) -> tuple[Indices, Indices]:
+        """The cells of a table of cliques by clusters that these groups fill in these clusters.
+
+        A cell has room for one. Returns a position in ``groups`` and a cell, for each one filled.
+        """
+        entries = self.cliques[groups].tocoo()
+        return entries.row, entries.col.astype(np.int64) * n_clusters + clusters[entries.row]
+
+    def clashing(self, clusters: Indices) -> Mask:
+        """Given each group's cluster, the groups that meet one that they must stay apart from."""
+        groups, cells = self.cells(np.arange(len(self)), clusters, clusters.max() + 1)
+        _, cells, counts = np.unique(cells, return_inverse=True, return_counts=True)
+        return np.bincount(groups, counts[cells] > 1, len(self)) > 0
+
+    def kept_by(self, labels: Indices) -> bool:
+        """Whether these clusters of the rows break nothing."""
+        clusters = labels[first_rows(self.of_row)]
+        return np.array_equal(clusters[self.of_row], labels) and not self.clashing(clusters).any()
 
 
 def must_link_groups(constraints: Constraints) -> Groups:
@@ -73,9 +116,9 @@ def must_link_groups(constraints: Constraints) -> Groups:
 
     label_weight = [1.0] if len(labelled) > 1 else []
     weights = np.concatenate([constraints.must_weights, constraints.cannot_weights, label_weight])
-    if len(weights) and weights.min() != weights.max():
+    if len(np.unique(weights[weights < np.inf])) > 1:
         warn("This method never breaks a constraint, so it ignores their unequal weights.")
-    return Groups(of_row, group_classes, cannot_link)
+    return Groups(of_row, constraints.barriers)
 
 
 def _sources_that_clash(sources: Indices, of_row: Indices) -> Indices:

@@ -40,11 +40,11 @@ def _from_matrix(matrix: sparse.sparray, n_samples: int, name: str) -> tuple[Ind
         )
     *ends, weights = stored_entries(matrix, name)
     rows = np.column_stack(ends).astype(np.intp)
-    bad = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
+    bad = np.flatnonzero(~(weights >= 0))
     if len(bad):
         raise ValueError(
             f"{name} has the entry {weights[bad[0]]} at {tuple(rows[bad[0]].tolist())}; "
-            "weights must be finite and not negative."
+            "a weight must be a number that is not negative, or inf for a hard pair."
         )
     return rows[weights > 0], weights[weights > 0]
 
