@@ -25,8 +25,14 @@ def centrality(X: Features, labels: Indices, weights: Floats) -> Floats:
     """How near each row is to the mean of its cluster, as a negated squared distance."""
     fractions = weights / np.bincount(labels, weights)[labels]
     members = sparse.csr_array((fractions.astype(X.dtype), (labels, np.arange(len(labels)))))
-    means, step = members @ X, max(_BLOCK // X.shape[1], 64)
-    scale = 2.0 ** min(unit_exponent(X), 100)
+    means, scale = members @ X, 2.0 ** min(unit_exponent(X), 100)
+    if sparse.issparse(X):  # a mean has far more entries than a row, so only a row's own are read
+        entries, means = sparse.coo_array(scale * X, dtype=float), (scale * means).astype(float)
+        means.sort_indices()
+        theirs = means[labels[entries.row], entries.col] if X.nnz else 0
+        gains = np.bincount(entries.row, entries.data * (2 * theirs - entries.data), len(labels))
+        return gains - means.power(2).sum(axis=1)[labels]
+    step = max(_BLOCK // X.shape[1], 64)
     blocks = (slice(start, start + step) for start in range(0, len(labels), step))
     offsets = (scale * X[rows] - scale * means[labels[rows]] for rows in blocks)
     return -np.concatenate([(offset * offset).sum(axis=1) for offset in offsets])

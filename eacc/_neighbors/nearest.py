@@ -58,7 +58,7 @@ def neighbor_graph(
     if not 0 < k < n_rows:
         raise ValueError(f"Each of {n_rows} rows cannot have {k} neighbours.")
     if distinct is None:
-        kept, stand_in = _without_spare_copies(Dataset.of(points), k + 1)
+        kept, stand_in = _without_spare_copies(Dataset(points), k + 1)
     else:
         kept = stand_in = distinct
     exact = len(kept) <= _MOST_EXACT_ROWS if exact is None else exact
@@ -74,7 +74,7 @@ class NearestRows:
     """An exact index of fitted rows. Of equal rows, it holds only the first."""
 
     def __init__(self, X: Features) -> None:
-        self._rows = Dataset.of(X).first_row
+        self._rows = Dataset(X).first_row
         self._sites = as_points(X).take(self._rows)
         self._search = _open_search(self._sites, 1, exact=True)
 
@@ -84,10 +84,13 @@ class NearestRows:
 
     def neighbors(self, X: Features, k: int, n_jobs: int | None) -> Neighbors:
         """The ``k`` nearest distinct fitted rows to each row of X, or all if there are fewer."""
-        queries = as_points(X, like=self._sites)
-        lists = self._search.find(queries, min(k, len(self._rows)), n_jobs)
+        lists = self.lists(X, k, n_jobs)
         indices = self._rows[lists.points].astype(np.int32)
-        return Neighbors.of(indices, lists.lengths, queries.exponent)
+        return Neighbors.of(indices, lists.lengths, self._sites.exponent)
+
+    def lists(self, X: Features, k: int = 1, n_jobs: int | None = 1) -> Lists:
+        """The same as numbers among the distinct rows, with the lengths of the scaled points."""
+        return self._search.find(as_points(X, like=self._sites), min(k, len(self._rows)), n_jobs)
 
 
 class _TreeSearch:

@@ -6,9 +6,12 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
 
+from eacc._ensemble.graph import partitions
 from eacc._ensemble.graph.edges import local_lengths
+from eacc._ensemble.graph.ensemble import count_edge_votes
 from eacc._ensemble.graph.partitions import GraphPartitioner, across_gaps
 from eacc._ensemble.starts import draw_starts
+from eacc._neighbors import Neighbors
 
 SHAPES = {
     "gaussian": lambda rng, n: rng.normal(size=(n, 20)),
@@ -46,6 +49,43 @@ def test_each_point_has_a_nearest_start(shape, n, n_neighbors, k):
     np.testing.assert_allclose(paths[labels, np.arange(n)], paths.min(axis=0), rtol=1e-4)
     for extra in range(k, len(starts)):  # only for a component that has no other
         assert np.isfinite(paths[:, starts[extra]]).sum() == 1
+
+
+def batches(partitioner, ks, n_jobs=1):
+    return np.hstack(partitioner.map(lambda _, labels: labels, np.arange(len(ks)), ks, n_jobs))
+
+
+@pytest.mark.parametrize("shape", ["gaussian", "line", "islands", "hub"])
+@pytest.mark.parametrize("most_sweeps", [3, 100])
+def test_sweeps_give_the_partitions_of_the_queue(shape, most_sweeps, monkeypatch):
+    monkeypatch.setattr(partitions, "_MOST_SWEEPS", most_sweeps)
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(900, 200)) if shape == "hub" else SHAPES[shape](rng, 300)
+    X[0] *= shape != "hub"
+    partitioner, ks = GraphPartitioner(neighbors(X, 4)), rng.integers(20, 120, size=19)
+    expected = [partitioner.grow(seed, k)[0] for seed, k in enumerate(ks)]
+    np.testing.assert_array_equal(batches(partitioner, ks, n_jobs=2).T, expected)
+
+
+@pytest.mark.parametrize("n", [2, 200])
+def test_votes_on_edges_count_the_partitions_that_keep_them(n, monkeypatch):
+    grown, sweep = [], GraphPartitioner._sweep
+
+    def record(self, seeds, ks):
+        labels = sweep(self, seeds, ks)
+        grown.append(labels[self.places])
+        return labels
+
+    graph = Neighbors(*neighbors(np.random.default_rng(0).normal(size=(n, 5)), min(n - 1, 30)))
+    arguments = graph, np.arange(1.0, n + 1), 50, 3
+    threaded = count_edge_votes(*arguments, local=True, random_state=0, n_jobs=2)
+    monkeypatch.setattr(GraphPartitioner, "_sweep", record)
+    found = count_edge_votes(*arguments, local=True, random_state=0, n_jobs=1)
+    np.testing.assert_equal(threaded, found)
+    labels = np.split(np.hstack(grown)[:, -50:], [16, 33], axis=1)
+    for (votes, size), batch in zip(found, labels, strict=True):
+        assert size == batch.shape[1]
+        np.testing.assert_array_equal(votes, (batch[:, None] == batch[graph.indices]).sum(axis=2))
 
 
 def test_a_hub_does_not_gather_most_points():

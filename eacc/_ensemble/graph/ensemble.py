@@ -1,15 +1,17 @@
 """The graph ensemble: find the neighbours once, then grow each partition along them."""
 
+from threading import Lock
 from typing import Any
 
 import numpy as np
 
 from eacc._core.inputs.dataset import Dataset
-from eacc._core.parallel import map_blocks, progress_bar
+from eacc._core.parallel import progress_bar
 from eacc._core.types import Array, Features, Floats, Indices, Seed
 from eacc._ensemble.draws import check_k_range, default_k_range, draw_partitions
 from eacc._ensemble.ensemble import Ensemble, invert, order_by_place, require_partitions
 from eacc._ensemble.graph.partitions import GraphPartitioner
+from eacc._ensemble.graph.sweeps import count_kept
 from eacc._ensemble.overlap import order_by_overlap
 from eacc._ensemble.packing import pack
 from eacc._neighbors import Neighbors, neighbor_graph
@@ -23,11 +25,11 @@ def link_points(
     X: Features, n_jobs: int | None, verbose: bool = False
 ) -> tuple[Neighbors, Indices]:
     """The neighbour graph of the distinct rows, and which of them each row is."""
-    rows = Dataset.of(X)
-    if len(rows) == 1:
+    rows = Dataset(X)
+    if rows.n_points == 1:
         no_edges = Neighbors(np.empty((1, 0), np.int32), np.empty((1, 0), np.float32))
         return no_edges, rows.point_of_row
-    k = min(N_NEIGHBORS, len(rows) - 1)
+    k = min(N_NEIGHBORS, rows.n_points - 1)
     graph = neighbor_graph(X, k, distinct=rows.first_row, n_jobs=n_jobs, verbose=verbose)
     return graph, rows.point_of_row
 
@@ -40,8 +42,55 @@ def ordered_partitioner(
     n_jobs: int | None,
 ) -> GraphPartitioner:
     """Renumber the points so that those of one cluster are close together in memory."""
-    order = order_by_overlap(GraphPartitioner(neighbors).labels(_N_TRIALS, 0, n_jobs))
-    return _partitioner(neighbors, point_of_row, n_features, weights, invert(order))
+    return _partitioner(neighbors, point_of_row, n_features, weights, _ranks(neighbors, n_jobs))
+
+
+def _ranks(neighbors: Neighbors, n_jobs: int | None) -> Array:
+    n_points = len(neighbors.indices)
+    draws = draw_partitions(_N_TRIALS, default_k_range(n_points, n_points), 0)
+    trials = GraphPartitioner(neighbors).map(lambda _, labels: labels.T, *draws, n_jobs)
+    return invert(order_by_overlap(np.vstack(trials)))
+
+
+def count_edge_votes(
+    graph: Neighbors,
+    weights: Floats | None,
+    n_partitions: int,
+    n_batches: int,
+    *,
+    local: bool,
+    random_state: Seed,
+    n_jobs: int | None,
+    verbose: bool = False,
+) -> list[tuple[Array, int]]:
+    """For each batch of partitions, how many keep each edge of the graph whole, and out of how many.
+
+    The partitions are of the default fineness, grow along each point's first `N_NEIGHBORS` edges,
+    and are not kept. See `GraphPartitioner` for ``weights`` and ``local``.
+    """
+    n_points = len(graph.indices)
+    require_partitions(n_partitions, n_points)  # EAC's limit, though less is stored
+    near = Neighbors(*(np.ascontiguousarray(array[:, :N_NEIGHBORS]) for array in graph))
+    ranks = _ranks(near, n_jobs)
+    partitioner = GraphPartitioner(near, weights, rank=ranks, local=local)
+    bounds = np.arange(n_batches + 1) * n_partitions // n_batches
+    sizes = np.diff(bounds)
+    votes, lock = (
+        np.zeros((n_batches, *graph.indices.shape), np.min_scalar_type(sizes.max())),
+        Lock(),
+    )
+
+    def count(first: int, labels: Array) -> None:
+        labels, columns = labels[ranks], (bounds - first).clip(0, labels.shape[1])
+        for batch in np.flatnonzero(np.diff(columns)):
+            kept = count_kept(labels, columns[batch], columns[batch + 1], graph.indices)
+            with lock:
+                votes[batch] += kept
+
+    draws = draw_partitions(n_partitions, default_k_range(n_points, n_points), random_state)
+    with progress_bar("Partitions", n_partitions, verbose) as bar:
+        partitioner.map(count, *draws, n_jobs, bar)
+    return list(zip(votes, sizes.tolist(), strict=True))
 
 
 def graph_ensemble(
@@ -61,11 +110,12 @@ def graph_ensemble(
     seeds, ks = draw_partitions(n_partitions, k_range, random_state)
     order, places = order_by_place(partitioner.places)
 
-    def work(p: int, _: int) -> Array:
-        return pack(partitioner.grow(seeds[p], ks[p])[0], places)
+    def pack_each(_: int, labels: Array) -> list[Array]:
+        return [pack(partition, places) for partition in np.ascontiguousarray(labels.T)]
 
     with progress_bar("Partitions", n_partitions, verbose) as bar:
-        return Ensemble(map_blocks(work, n_partitions, 1, n_jobs, bar=bar), order)
+        batches = partitioner.map(pack_each, seeds, ks, n_jobs, bar)
+    return Ensemble([packed for batch in batches for packed in batch], order)
 
 
 def one_graph_partition(X: Features, weights: Floats | None, seed: int, k: int) -> Array:

@@ -36,11 +36,21 @@ def grow(Edges edges, const Py_ssize_t[::1] starts, Py_ssize_t largest):
         for i in range(starts.shape[0]):
             search.start_cluster(starts[i])
         search.run()
-        for i in range(edges.n_points):
-            if search.labels[i] < 0:
-                search.start_cluster(i)
-                search.run()
+        search.cover()
     return np.asarray(search.labels), np.asarray(search.starts)[: search.n_clusters]
+
+
+def grow_the_rest(Edges edges, const int32_t[:] labels, Py_ssize_t n_clusters, Py_ssize_t largest):
+    """The labels, with further clusters for the points that have -1."""
+    cdef Search search = Search(edges, largest)
+    cdef Py_ssize_t i
+    search.n_clusters = n_clusters
+    with nogil:
+        for i in range(edges.n_points):
+            if labels[i] >= 0:
+                search.labels[i], search.distances[i] = labels[i], 0
+        search.cover()
+    return np.asarray(search.labels)
 
 
 @cython.final
@@ -73,6 +83,14 @@ cdef class Search:
         self.starts[self.n_clusters] = point
         self.claim(point, self.n_clusters, 0)
         self.n_clusters += 1
+
+    cdef int cover(self) except -1 nogil:
+        cdef Py_ssize_t i
+        for i in range(self.edges.n_points):
+            if self.labels[i] < 0:
+                self.start_cluster(i)
+                self.run()
+        return 0
 
     cdef int run(self) except -1 nogil:
         cdef Link *links = &self.links[0]

@@ -19,6 +19,7 @@ COVERAGE = 0.985  # of the true neighbours, which the probes must find; rounding
 
 _FIRST_PROBES = 2  # that give the exact search its first radii
 _EXACT_CELL_SIZE = 256
+_QUERY_PROBES = 4
 
 
 def count_cells(n: int, k: int) -> int:
@@ -102,6 +103,35 @@ class QuantizedSearch:
         candidates = estimates.points
         del estimates
         return measure(codes, candidates, np.concatenate(members), k, n_jobs)
+
+
+class CellSearch:
+    """The nearest point in a query's nearest cells, and among those from ``n_in_cells`` on."""
+
+    def __init__(self, points: Points, n_in_cells: int) -> None:
+        assert isinstance(points, DensePoints)
+        self._frame = Frame.around(points.take(np.arange(n_in_cells)))
+        self._codes = Codes.of(points, self._frame)
+        in_cells, self._rest = (
+            Codes(self._codes.table[:n_in_cells]),
+            everyone(self._codes)[n_in_cells:],
+        )
+        centres = Cells(in_cells, count_cells(n_in_cells, _QUERY_PROBES), 1).codes
+        homes = nearest_cells(in_cells, centres, 1, 1).points
+        filled = np.unique(homes)
+        self._centres = centres.take(filled)
+        self._members = group(np.searchsorted(filled, homes), len(filled))
+
+    def find(self, queries: Points) -> Lists:
+        assert isinstance(queries, DensePoints)
+        codes = Codes.of(queries, self._frame)
+        probes = nearest_cells(codes, self._centres, _QUERY_PROBES, 1).points
+        own, visitors = _visits(probes, len(self._centres))
+        pairs = [
+            *zip(own + visitors, 2 * self._members, strict=True),
+            (everyone(codes), self._rest),
+        ]
+        return compare(codes, self._codes, pairs, Lists(len(codes), 1), 1)
 
 
 def find_exactly(
