@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from eacc._core.types import Array, DataLike
+from eacc._core.types import Array, DataLike, Floats
 
 
 def masked_as_nan(values: DataLike) -> DataLike:
@@ -28,6 +28,12 @@ def as_list(values: Iterable[Any]) -> list[Any]:
         if hasattr(values, method):
             return getattr(values, method)()
     return as_list(np.asarray(values)) if hasattr(values, "__array__") else list(values)
+
+
+def seconds(times: Array) -> Floats:
+    """Dates since 1970, or durations. Equal times give equal bits, whatever their unit."""
+    whole, second = times.astype(f"{times.dtype.kind}8[s]"), np.timedelta64(1, "s")
+    return (whole - np.zeros((), whole.dtype)) / second + (times - whole) / second
 
 
 def enlarged(array: Array, size: int) -> Array:

@@ -15,6 +15,7 @@ from eacc._core.inputs import columns as table
 from eacc._core.inputs.dataset import Dataset
 from eacc._core.inputs.distances import looks_like_distances
 from eacc._core.inputs.features import read_features
+from eacc._core.inputs.labels import UNKNOWN_TEXT
 from eacc._core.inputs.order import aligned, row_index, warn_if_reordered
 from eacc._core.inputs.tables import Columns, read_table
 from eacc._core.notices import warn
@@ -170,7 +171,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
 
 def older_dataset(state: dict[str, Any], X: Features, weights: Floats | None = None) -> Dataset:
     """The rows of a model of format 1 or 2, which held a category as a block of 0 and 1."""
-    count = state["n_features_in_"]
+    count, is_table = state["n_features_in_"], "_columns" in state
     categories = state.pop("_columns", {}).get("categories", {})
     if categories:
         widths = [max(len(categories.get(column, ())), 1) for column in range(count)]
@@ -179,7 +180,11 @@ def older_dataset(state: dict[str, Any], X: Features, weights: Floats | None = N
             blocks[column] = blocks[column] @ np.arange(widths[column])[:, None]
         X = np.hstack(blocks)
     names = list(state["feature_names_in_"]) if "feature_names_in_" in state else None
-    return Dataset(X, weights, table.Columns(count, names, categories))
+    # Dates alone kept their own unit, which their size shows. Beside other columns it was seconds.
+    size = np.fmax.reduce(abs(X[:1000])).min() if isinstance(X, np.ndarray) else 0
+    units = [ticks for ticks in (1.0, 1e3, 1e6, 1e9) if size >= 1e8 * ticks]
+    ticks = max(units, default=1.0 if is_table else None)
+    return Dataset(X, weights, table.Columns(count, names, categories, ticks=ticks))
 
 
 def warn_if_distances(X: Features) -> None:
@@ -208,10 +213,11 @@ def warn_if_y_is_partial(y: LabelsLike, constraints: Constraints | None) -> None
     """Catch known labels passed as ``y``, which is ignored. NBC has None for ``constraints``."""
     if y is None or constraints:
         return
-    if not {"-1", "-1.0"}.isdisjoint(map(str, np.asarray(y, dtype=object).ravel())):
+    values = np.asarray(y, dtype=object).ravel()
+    if unknown := UNKNOWN_TEXT.intersection(map(str, values)):
         taker = " to CNBC" if constraints is None else ""
         warn(
-            "y is ignored, but it holds -1 as if some labels were unknown. "
+            f"y is ignored, but it holds {min(unknown) or 'blanks'} as if labels were unknown. "
             f"To use known labels, pass them{taker} as partial_labels=."
         )
 

@@ -60,4 +60,5 @@ def _field(path: Path, name: str, default: float) -> float:
 
 
 def _read(path: Path) -> str:
-    return path.read_text() if os.access(path, os.R_OK) else ""
+    """The names of processes and groups are bytes, which need not be valid text."""
+    return os.fsdecode(path.read_bytes()) if os.access(path, os.R_OK) else ""

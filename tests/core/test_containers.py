@@ -12,6 +12,7 @@ from scipy import sparse
 
 from eacc import consistency_index, violations
 from eacc._core.inputs.classes import read_classes
+from eacc._core.inputs.dataset import Dataset
 from eacc._core.inputs.features import read_features, read_sample_weight
 from eacc._core.inputs.pairs import read_pairs
 
@@ -46,38 +47,6 @@ def test_a_container_of_labels_is_the_same_list(container, values):
 @pytest.mark.parametrize("text", ["None", "<NA>", " ", "\t", "NaN", "NaT", " -1", b"None"])
 def test_missing_values_turned_into_text_are_unknown(text):
     assert read_classes([text, "a", text], 3, "labels")[0].tolist() == [-1, 0, -1]
-
-
-@pytest.mark.parametrize(
-    ("labels", "named"),
-    [
-        (["cat", "Cat", "cat ", "dog"], "'cat' and 'Cat' and 'cat '"),
-        (["caf\u00e9", "cafe\u0301"], "'caf\u00e9' and 'cafe\u0301'"),
-        ([1.0, "1", 2], "1.0 and '1'"),
-        (np.array([0, 1, -1, -1, -1]).astype(np.uint8), "255 in 3 of 5"),
-        (np.array([0, 1, -1, -1, -1]).astype(np.uint64), "18446744073709551615"),
-        ([0, -100, -100], "-100"),
-        (["a", "b"] + ["N/A"] * 11 + [None] * 20, "'N/A' in 11 of 33"),
-    ],
-)
-def test_suspect_labels_are_read_as_written_with_a_warning(labels, named):
-    with pytest.warns(UserWarning, match=named):
-        _, names = read_classes(labels, len(labels), "labels")
-    assert names == [label for label in dict.fromkeys(labels) if label is not None]
-
-
-def test_255_among_many_classes_is_no_suspect():
-    assert len(read_classes(np.arange(5000).astype(np.uint8), 5000, "labels")[1]) == 256
-
-
-def test_scores_warn_of_an_index_in_another_order():
-    labels = pd.Series([0, 0, 1, 1], index=list("abcd"))
-    shuffled = labels.iloc[[0, 2, 1, 3]]
-    with pytest.warns(UserWarning, match=r"labels_pred.reindex\(labels_true.index\)"):
-        assert consistency_index(labels, shuffled) == 0.5
-    with pytest.warns(UserWarning, match="sources has the index of labels"):
-        assert violations(labels, sources=shuffled).sources.size == 0
-    assert consistency_index(labels, labels.reset_index(drop=True)) == 1
 
 
 @pytest.mark.parametrize(
@@ -138,13 +107,13 @@ def test_single_precision_is_kept_on_request(dtype, form):
     [
         ("", "NaN, a missing value, in row 1, column 'mass'"),
         ("inf", "infinity in row 1, column 'mass'"),
-        ("#DIV/0!", r"columns \['mass'\] is not numeric.*#DIV/0!"),
+        ("#DIV/0!", "'mass' is taken for numbers.*#DIV/0!"),
     ],
 )
 def test_a_bad_cell_of_a_file_is_named(library, cell, message):
     frame = library.read_csv(io.StringIO(f"length,mass\n1,2.5\n3,{cell}\n"))
     with pytest.raises(ValueError, match=message):
-        read_features(frame, "test")
+        Dataset.read(frame, "test")
 
 
 @pytest.mark.parametrize(
@@ -158,7 +127,7 @@ def test_a_bad_cell_of_a_file_is_named(library, cell, message):
 )
 def test_a_missing_time_is_refused_like_nan(times):
     with pytest.raises(ValueError, match=r"NaN.* row 1"):
-        read_features(times, "test")
+        Dataset.read(times, "test")
 
 
 def test_sparse_features_are_tidied_in_a_copy():

@@ -73,3 +73,12 @@ def test_the_tightest_limit_counts(tmp_path, monkeypatch, files, room):
 
 def test_this_machine_has_some_room_but_not_all():
     assert 0 < memory.available_memory() < psutil.virtual_memory().total
+
+
+def test_a_process_name_cut_within_a_letter(tmp_path, monkeypatch):
+    (tmp_path / "self").mkdir()
+    (tmp_path / "self/limits").write_text("Max address space  3048000")
+    name = "кластеризация".encode()[:15]
+    (tmp_path / "self/status").write_bytes(b"Name:\t" + name + b"\nVmSize:  2000 kB")
+    monkeypatch.setattr(memory, "_PROC", tmp_path)
+    assert memory.available_memory() == 10**6

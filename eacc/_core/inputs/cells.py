@@ -13,8 +13,8 @@ from typing import Any, Literal, Self, TypeAlias
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from eacc._core.arrays import as_list
-from eacc._core.inputs.labels import factorize, is_missing
+from eacc._core.arrays import as_list, seconds
+from eacc._core.inputs.labels import is_missing, number_values
 from eacc._core.inputs.spelling import MISSING_MARKS, as_text, folded, retyped
 from eacc._core.types import Array, Floats, Indices
 
@@ -81,7 +81,8 @@ class Cells:
             plain = value if type(value) in (bool, int, float) else as_text(value)
             spellings.setdefault(as_text(value) if self.categorical else folded(value), plain)
         seen = set(map(retyped, known))
-        return sorted((new for new in spellings.values() if retyped(new) not in seen), key=folded)
+        new = (value for value in spellings.values() if retyped(value) not in seen)
+        return sorted(new, key=lambda value: (folded(value), as_text(value)))
 
     def checked_categories(self) -> list[Category]:
         """All the categories, unless they are identifiers or free text."""
@@ -136,9 +137,9 @@ class Cells:
 
     @cached_property
     def _distinct(self) -> tuple[Indices, list[Any]]:
-        """`factorize`, with None for a gap and no spare spaces."""
+        """`number_values`, with None for a gap and no spare spaces."""
         try:
-            rows, values = factorize(as_list(self.values), str(self.name))
+            rows, values = number_values(as_list(self.values))
         except TypeError as error:
             raise TypeError(
                 f"Column {self.name!r} holds several values in each row. Spread them over columns, "
@@ -178,12 +179,6 @@ class Cells:
                 "are quantities, or a categorical one if they are codes."
             )
         return False
-
-
-def seconds(times: Array) -> Floats:
-    """Dates since 1970, or durations. Equal times give equal bits, whatever their unit."""
-    whole, second = times.astype(f"{times.dtype.kind}8[s]"), np.timedelta64(1, "s")
-    return (whole - np.zeros((), whole.dtype)) / second + (times - whole) / second
 
 
 def _tidy(value: Any) -> Any:

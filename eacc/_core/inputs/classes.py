@@ -1,26 +1,23 @@
-"""Reading a class or a source for each row, with warnings of what was probably not meant."""
+"""Reading a class or a source for each row."""
 
-import unicodedata
-from collections import defaultdict
+import re
 from collections.abc import Collection, Hashable
 from itertools import chain
-from numbers import Real
 
 import numpy as np
 from sklearn.utils import _safe_indexing
 
 from eacc._core.arrays import as_list
 from eacc._core.inputs.labels import drop_unknown, factorize
+from eacc._core.inputs.spelling import MISSING_MARKS, as_text
 from eacc._core.notices import warn
 from eacc._core.types import Indices, LabelsLike
 
 # Each may be a real class, but is more often written for "unknown". Unsigned types wrap -1.
-_PLACEHOLDERS = {"-", "--", "?", "#n/a", "n/a", "na", "none", "null", "unknown", "unlabeled"} | {
-    "unlabelled",
-    *(str(2**bits - 1) for bits in (8, 16, 32, 64)),
-}
+_WORDS = MISSING_MARKS | {"-", "missing", "na", "none", "unknown", "unlabeled", "unlabelled"}
+_NUMBERS = {"99", "999", "9999", *(str(2**bits - 1) for bits in (8, 16, 32, 64))}
 _MANY_ROWS = 10
-_MOST_NAMED = 3  # groups of spellings in a warning
+_ROW = list | tuple | np.ndarray
 
 
 def read_classes(labels: LabelsLike, n_samples: int, name: str) -> tuple[Indices, list[Hashable]]:
@@ -39,10 +36,14 @@ def read_classes(labels: LabelsLike, n_samples: int, name: str) -> tuple[Indices
             "If these are two classes, write them as 0 and 1."
         )
     classes, names = drop_unknown(codes, distinct)
-    if names:
-        _warn_of_placeholder(classes, names, name)
-        _warn_of_spellings(names, name)
-    return classes, names
+    if not names:
+        return classes, names
+    _refuse_placeholder(classes, names, name)
+    marks = [
+        isinstance(label, str) and label.strip().casefold() in MISSING_MARKS for label in names
+    ]
+    unmarked = [None if is_mark else label for label, is_mark in zip(names, marks, strict=True)]
+    return drop_unknown(classes, unmarked) if any(marks) else (classes, names)
 
 
 def read_answerers(labels: LabelsLike, n_samples: int, name: str) -> tuple[Indices, list[Hashable]]:
@@ -51,7 +52,7 @@ def read_answerers(labels: LabelsLike, n_samples: int, name: str) -> tuple[Indic
     The result has shape (n_samples, m), and m is 1 for a plain sequence. Classes are numbered as
     they are met, row by row.
     """
-    if isinstance(labels, list | tuple) and all(isinstance(row, list) for row in labels):
+    if isinstance(labels, list | tuple) and all(isinstance(row, _ROW) for row in labels):
         labels = np.array(labels, dtype=object) if len(set(map(len, labels))) == 1 else labels
     shape = getattr(labels, "shape", ())
     if len(shape) != 2 or shape[1] < 2:
@@ -71,35 +72,22 @@ def read_answerers(labels: LabelsLike, n_samples: int, name: str) -> tuple[Indic
     return classes.reshape(shape), names
 
 
-def _warn_of_placeholder(classes: Indices, names: list[Hashable], name: str) -> None:
+def _refuse_placeholder(classes: Indices, names: list[Hashable], name: str) -> None:
+    """As the commonest class, what may mean "unknown" would decide the result either way."""
     counts = np.bincount(classes + 1)[1:]
     commonest, count = names[counts.argmax()], counts.max()
-    negative = isinstance(commonest, Real) and commonest < 0
-    suspect = negative or _spelling(commonest) in _PLACEHOLDERS
-    if suspect and count > min(len(classes) / 2, _MANY_ROWS):
-        warn(
-            f"{name} holds {commonest!r} in {count:,} of {len(classes):,} rows, and it is read as "
-            "a class like any other. If it means unknown, write None, or -1 in a signed type."
+    if count > min(len(classes) / 2, _MANY_ROWS) and _is_placeholder(commonest, names):
+        raise ValueError(
+            f"{name} holds {commonest!r} in {count:,} of {len(classes):,} rows. If it means "
+            "unknown, write None, or -1 in a signed type. If it is a true value, rename it."
         )
 
 
-def _warn_of_spellings(names: list[Hashable], name: str) -> None:
-    if not any(issubclass(kind, str | bytes) for kind in set(map(type, names))):
-        return
-    groups = defaultdict(list)
-    for label in names:
-        groups[_spelling(label)].append(label)
-    if alike := [" and ".join(map(repr, group)) for group in groups.values() if len(group) > 1]:
-        more = f"; and {len(alike) - _MOST_NAMED:,} more" if len(alike) > _MOST_NAMED else ""
-        warn(
-            f"{name} has values that differ only in case, spaces or type, and they are read as "
-            f"different: {'; '.join(alike[:_MOST_NAMED])}{more}. Spell them alike if they are one."
-        )
-
-
-def _spelling(label: Hashable) -> str:
-    """What a reader would take the label for."""
-    if isinstance(label, float) and label.is_integer():
-        label = int(label)
-    text = label.decode("latin-1") if isinstance(label, bytes) else str(label)
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+def _is_placeholder(label: Hashable, names: list[Hashable]) -> bool:
+    """A number is none if it is one of a kind: of several negative ones, or of a run."""
+    text, others = as_text(label).casefold(), (as_text(name) for name in names if name != label)
+    if re.fullmatch(r"-\d+", text):
+        return not any(other.startswith("-") for other in others)
+    if text in _NUMBERS:
+        return str(int(text) - 1) not in others
+    return text in _WORDS

@@ -8,7 +8,8 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from eacc._core.inputs.cells import Category, Cells, Kind
-from eacc._core.inputs.features import as_matrix, read_features, refuse_value
+from eacc._core.inputs.features import as_matrix, read_features
+from eacc._core.inputs.suspects import find_missing_codes, refuse_identifier
 from eacc._core.memory import require_memory
 from eacc._core.types import Array, DataLike, Features, Floats
 
@@ -26,6 +27,8 @@ class Columns:
     categories: dict[int, list[Category]] = field(default_factory=dict)
     times: dict[int, Kind] = field(default_factory=dict)
     missing_codes: dict[int, list[float]] = field(default_factory=dict)  # such as 999
+    # Formats 1 and 2 did not record which numbers were times. Any may be, with so many a second.
+    ticks: float | None = None
 
     def name(self, column: int) -> str | int:
         return int(column) if self.names is None else self.names[column]
@@ -64,8 +67,8 @@ class Columns:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
-        mappings = (dict(state[name]) for name in ("categories", "times", "missing_codes"))
-        return cls(state["count"], state["names"], *mappings)
+        mappings = {name: dict(state[name]) for name in ("categories", "times", "missing_codes")}
+        return cls(**state | mappings)
 
 
 def read_columns(
@@ -82,28 +85,38 @@ def read_columns(
     Only ``tables`` may hold categories and gaps. With ``grow``, unseen categories are added after
     the known ones, and not read as gaps. ``options`` are those of `read_features`.
     """
+    gaps = options.setdefault("allow_nan", tables)
     X = X if known is None else known.arrange(X)
     frame = _as_frame(X)
     names = None if frame is None else _names(frame)
     if known is not None:
         _require_same_names(names, known.names)
     X = as_matrix(X, accept_sparse=options.get("accept_sparse", False))
-    cells = _split(X, known, tables)
-    if cells is None:
-        if known is not None and (known.categories or known.times):
-            what = "categories" if known.categories else "dates or durations"
-            raise TypeError(f"{user} was fitted on a table with {what}, and needs one.")
-        features = read_features(X, user, allow_nan=tables, **options)
+    if cells := _split(X, known, tables):
+        columns = known or _find_columns(cells, names, tables)
+        _require_count(len(cells), columns, user)
+        if grow:
+            grown = {j: [*old, *cells[j].categories(old)] for j, old in columns.categories.items()}
+            columns = replace(columns, categories=grown)
+        matrix, options["copy"] = _encode(cells, columns, tables), False
+        features = read_features(matrix, user, names=names, **options)
+    elif known is not None and (known.categories or known.times):
+        what = "categories" if known.categories else "dates or durations"
+        raise TypeError(f"{user} was fitted on a table with {what}, and needs one.")
+    else:
+        features = read_features(X, user, names=names, **options)
         columns = known or Columns(features.shape[1], names)
         _require_count(features.shape[1], columns, user)
+    if not isinstance(features, np.ndarray):
         return features, columns
-    columns = known or _find_columns(cells, names, tables)
-    _require_count(len(cells), columns, user)
-    if grow:
-        grown = {j: [*old, *cells[j].categories(old)] for j, old in columns.categories.items()}
-        columns = replace(columns, categories=grown)
-    options |= {"copy": False, "allow_nan": True}
-    return read_features(_encode(cells, columns, tables), user, **options), columns
+    if known is None:
+        for column in _integer_columns(frame, cells) if columns.count > 1 else []:
+            if columns.kind(column) == "number" and not np.isnan(features[:, column]).any():
+                refuse_identifier(features[:, column], columns.name(column))
+        codes = find_missing_codes(features).items()
+        found = {column: values for column, values in codes if columns.kind(column) == "number"}
+        columns = replace(columns, missing_codes=found)
+    return _without_missing_codes(features, columns, gaps), columns
 
 
 def _as_frame(X: DataLike) -> nw.DataFrame | None:
@@ -163,14 +176,39 @@ def _encode(cells: list[Cells], columns: Columns, tables: bool) -> Floats:
     shape = len(cells[0].values), len(cells)
     require_memory(8 * shape[0] * shape[1], "A float64 copy of X", "Fit a sample of the rows.")
     matrix = np.empty(shape)
+    unrecorded = ["date", "duration"] if tables else ["date"]  # whose unit `ticks` can tell
     for position, column in enumerate(cells):
         kind = columns.kind(position)
-        is_category = kind == "category"
-        values = column.codes(columns.categories[position]) if is_category else column.numbers(kind)
-        for row in np.flatnonzero(np.isinf(values) if tables else ~np.isfinite(values))[:1]:
-            refuse_value(values[row], "X", row, column.name)
+        if kind == "category":
+            values = column.codes(columns.categories[position])
+        elif columns.ticks and (own := column.kind(categories=False)) in unrecorded:
+            values = column.numbers(own) * columns.ticks
+        else:
+            values = column.numbers(kind)
         matrix[:, position] = values
     return matrix
+
+
+def _integer_columns(frame: nw.DataFrame | None, cells: list[Cells] | None) -> list[int]:
+    if frame is not None:
+        return [column for column, kind in enumerate(frame.schema.dtypes()) if kind.is_integer()]
+    types = (set(map(type, column.values)) for column in cells or [])
+    return [column for column, found in enumerate(types) if found == {int}]
+
+
+def _without_missing_codes(X: Array, columns: Columns, gaps: bool) -> Array:
+    """With NaN for each code, in a copy if there are any."""
+    X = X.copy() if columns.missing_codes else X
+    for column, codes in columns.missing_codes.items():
+        rows = np.isin(X[:, column].astype(np.float32), np.array(codes, dtype=np.float32))
+        if not gaps:
+            raise ValueError(
+                f"Column {columns.name(column)!r} holds {codes[0]:.10g} in {rows.sum():,} rows, "
+                "far from its other values, like a code for a missing value. Fill those in, or use "
+                "GuidedEAC, which takes gaps. If it is a true value, add 0.5 to the column."
+            )
+        X[rows, column] = np.nan
+    return X
 
 
 def _require_same_names(names: list[str | int] | None, fitted: list[str | int] | None) -> None:

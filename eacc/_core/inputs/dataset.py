@@ -12,6 +12,7 @@ from eacc._core.inputs.chunks import Chunks, checksum, is_chunked, is_dask, open
 from eacc._core.inputs.columns import Columns, read_columns
 from eacc._core.inputs.features import read_features, read_sample_weight
 from eacc._core.inputs.labels import first_rows
+from eacc._core.inputs.near_repeats import equalize_near_repeats
 from eacc._core.inputs.order import RowIndex, aligned, row_index
 from eacc._core.inputs.repeats import hash_rows, number_rows
 from eacc._core.types import Array, DataLike, Features, Floats, Indices, Mask
@@ -22,7 +23,8 @@ class Dataset:
     """Rows as a matrix with one column for each of the input's; see `Columns` for its values.
 
     Equal rows form one point, and points are numbered in order of first row. `read` takes what
-    users hold, and the constructor takes values that are already clean.
+    users hold, and the constructor takes values that are already clean. Wherever it
+    makes values its own, it makes rows that differ only by rounding equal.
     """
 
     X: Features  # None if there are no features, or if they stayed behind in Dask
@@ -66,6 +68,8 @@ class Dataset:
             X, columns = read_columns(
                 X, user, like, grow=grow, copy=copy, keep_float32=keep_float32, **options
             )
+            if copy and like is None:
+                equalize_near_repeats(X, columns.categories)
         weights = read_sample_weight(aligned(sample_weight, index, "sample_weight"), X.shape[0])
         return cls(X, weights, columns, index, chunked)
 
@@ -93,10 +97,11 @@ class Dataset:
     def subset(self, rows: Indices) -> Self:
         """Some rows as a private dataset in memory, with their weights but no index."""
         weights = None if self.sample_weight is None else self.sample_weight[rows]
-        return type(self)(self.take(rows), weights, self.columns)
+        return type(self)(None, weights, self.columns).with_values(self.take(rows))
 
     def with_values(self, X: Features) -> Self:
         """The same rows under other values, such as their directions, which it takes as its own."""
+        equalize_near_repeats(X, self.columns.categories)
         return replace(self, X=X)
 
     def sealed(self) -> Self:

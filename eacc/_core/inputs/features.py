@@ -1,20 +1,16 @@
 """Reading features and sample weights as users hold them."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from eacc._core.arrays import masked_as_nan
+from eacc._core.arrays import masked_as_nan, seconds
 from eacc._core.memory import require_memory
 from eacc._core.types import Array, DataLike, Features, Floats
-
-_NOT_A_TIME = -(2.0**63)  # what NumPy and pandas make of NaT as a number
 
 
 def read_features(
@@ -22,6 +18,7 @@ def read_features(
     user: str,
     *,
     name: str = "X",
+    names: Sequence[str | int] | None = None,
     copy: bool = False,
     min_rows: int = 1,
     accept_sparse: bool = False,
@@ -33,9 +30,10 @@ def read_features(
 
     With ``keep_float32``, float32 and float16 give float32. With ``accept_sparse``, a sparse X
     gives a new CSR array with sorted columns and no stored zeros. If X is a block of the user's
-    rows, errors count from ``first_row``.
+    rows, errors count from ``first_row``. They call the columns by their ``names``.
     """
-    X = as_matrix(X, accept_sparse=accept_sparse)
+    if isinstance(X, np.ndarray) and X.dtype.kind in "mM":
+        X = seconds(X)
     if sparse.issparse(X) and not accept_sparse:
         raise TypeError(
             f"{user} needs dense features, but {name} is sparse. Reduce it first with "
@@ -49,7 +47,7 @@ def read_features(
         size = dtype.itemsize * math.prod(getattr(X, "shape", ()))
     if copy or sparse.issparse(X):
         require_memory(size, f"A {dtype} copy of {name}", "Fit a sample of the rows.")
-    with np.errstate(over="ignore"), _naming_text_columns(X, name):
+    with np.errstate(over="ignore"):
         features = check_array(
             masked_as_nan(X),
             accept_sparse="csr",
@@ -66,16 +64,14 @@ def read_features(
         features.check_format()
         features.sum_duplicates()
         features.eliminate_zeros()
-    elif not _holds_numbers(X) and (no_time := features == _NOT_A_TIME).any():
-        features = np.where(no_time, np.nan, features)
-    _check_finite(features, name, X, allow_nan, first_row)
+    _check_finite(features, name, names, allow_nan, first_row)
     return features
 
 
 def as_matrix(X: DataLike, *, accept_sparse: bool) -> DataLike:
     """Lists, a series of vectors and a sparse frame as the matrices that they stand for."""
-    if isinstance(nw.from_native(X, allow_series=True, pass_through=True), nw.Series):
-        X = X.to_numpy()
+    if hasattr(X, "to_numpy") and not hasattr(X, "columns"):  # a series
+        X = np.asarray(X)
     if isinstance(X, np.ndarray) and X.dtype.names:  # records
         X = X.tolist()
     if isinstance(X, np.ndarray) and X.ndim == 1 and X.dtype == object:
@@ -89,6 +85,11 @@ def as_matrix(X: DataLike, *, accept_sparse: bool) -> DataLike:
 
 
 def _stack(rows: Sequence[Any]) -> Array:
+    if rows and isinstance(rows[0], str):
+        raise ValueError(
+            f"Expected a 2D array, got texts such as {rows[0]!r:.60}. Turn them into features with "
+            "an encoder, such as sklearn.feature_extraction.text.TfidfVectorizer."
+        )
     try:
         matrix = np.asarray(rows)
     except ValueError as error:
@@ -136,24 +137,8 @@ def read_sample_weight(sample_weight: DataLike, n_samples: int) -> Floats | None
     return weights
 
 
-@contextmanager
-def _naming_text_columns(X: DataLike, name: str) -> Iterator[None]:
-    """NumPy's error gives the text that is no number, but not its column."""
-    try:
-        yield
-    except (TypeError, ValueError) as error:
-        frame = nw.from_native(X, eager_only=True, pass_through=True)
-        kinds = frame.schema.items() if isinstance(frame, nw.DataFrame) and len(frame) else []
-        if others := [key for key, kind in kinds if not (kind.is_numeric() or kind == nw.Boolean)]:
-            error.args = (
-                f"{name} must hold numbers, but the type of its columns {others[:5]} is not "
-                f"numeric: {error}. Convert or drop them; only GuidedEAC takes categories.",
-            )
-        raise
-
-
 def _check_finite(
-    features: Features, name: str, X: DataLike, allow_nan: bool, first_row: int
+    features: Features, name: str, names: Sequence[str | int] | None, allow_nan: bool, first: int
 ) -> None:
     values = features.data if sparse.issparse(features) else features.ravel()
     with np.errstate(over="ignore", invalid="ignore"):
@@ -164,25 +149,12 @@ def _check_finite(
             row, column = np.searchsorted(features.indptr, k, side="right") - 1, features.indices[k]
         else:
             row, column = divmod(k, features.shape[1])
-        names = getattr(nw.from_native(X, pass_through=True), "columns", [])
-        refuse_value(values[k], name, first_row + row, names[column] if len(names) else int(column))
-
-
-def refuse_value(value: float, name: str, row: int, column: str | int) -> None:
-    """Raise the error for NaN or infinity."""
-    found = "NaN, a missing value," if np.isnan(value) else "infinity"
-    raise ValueError(f"{name} contains {found} in row {row}, column {column!r}.")
-
-
-def _types(X: DataLike) -> list[object]:
-    """The type of an array, or those of a data frame's columns."""
-    return list(X.dtypes) if hasattr(X, "dtypes") else [getattr(X, "dtype", None)]
+        where = f"row {first + row}, column {repr(names[column]) if names else column}"
+        found = "NaN, a missing value," if np.isnan(values[k]) else "infinity"
+        raise ValueError(f"{name} contains {found} in {where}.")
 
 
 def _is_single(X: DataLike) -> bool:
+    kinds = set(X.dtypes) if hasattr(X, "dtypes") else {getattr(X, "dtype", None)}
     # Polars and pandas' nullable types print as "Float32", and swapped bytes as ">f4".
-    return all(str(kind).lower() in ("float32", "float16", ">f4", ">f2") for kind in set(_types(X)))
-
-
-def _holds_numbers(X: DataLike) -> bool:
-    return all(getattr(kind, "kind", "O") in "biuf" for kind in set(_types(X)))
+    return all(str(kind).lower() in ("float32", "float16", ">f4", ">f2") for kind in kinds)

@@ -1,6 +1,6 @@
 """Reading labels as users hold them, and numbering clusters."""
 
-from collections.abc import Hashable, Mapping, Set
+from collections.abc import Hashable, Iterable, Mapping, Set
 from itertools import compress
 from numbers import Real
 from typing import Any
@@ -9,14 +9,19 @@ import numpy as np
 from sklearn.utils import _safe_indexing
 
 from eacc._core.arrays import as_list
+from eacc._core.inputs.spelling import folded
 from eacc._core.types import Array, Indices, LabelsLike
 
 # What -1 and the missing values of Python, NumPy, pandas and Polars become as text.
-_UNKNOWN_TEXT = frozenset(["", "-1", "-1.0", "nan", "NaN", "None", "<NA>", "NaT"])
+UNKNOWN_TEXT = frozenset(["", "-1", "-1.0", "nan", "NaN", "None", "<NA>", "NaT"])
 
 
 def factorize(labels: LabelsLike, name: str) -> tuple[Indices, list[Hashable]]:
-    """Number the distinct labels in order of first row; return the numbers and the labels."""
+    """Number the distinct labels in order of first row; return the numbers and the labels.
+
+    Spellings that differ in case or spaces are one label, the commonest, unless the type is
+    categorical.
+    """
     if isinstance(labels, str | bytes | Mapping | Set) or not np.iterable(labels):
         raise TypeError(f"{name} must hold one label for each row; got {type(labels).__name__}.")
     shape = getattr(labels, "shape", ())
@@ -32,12 +37,23 @@ def factorize(labels: LabelsLike, name: str) -> tuple[Indices, list[Hashable]]:
         else:
             numbers = number_by_first_row(np.unique(labels, return_inverse=True)[1])
         return numbers, labels[first_rows(numbers)].tolist()
-    seen: dict[Hashable, int] = {}
     try:
-        numbered = [seen.setdefault(label, len(seen)) for label in _unwrap(as_list(labels))]
+        codes, distinct = number_values(_unwrap(as_list(labels)))
     except TypeError as error:
         raise TypeError(f"{name} must hold one hashable label for each row: {error}.") from error
-    return np.array(numbered, dtype=np.intp), list(seen)
+    has_text = any(issubclass(kind, str | bytes) for kind in set(map(type, distinct)))
+    if not has_text or _is_categorical(labels):
+        return codes, distinct
+    merged = number_values(map(_meaning, distinct))[0]
+    by_count = np.argsort(-np.bincount(codes), kind="stable")
+    return merged[codes], [distinct[k] for k in by_count[first_rows(merged[by_count])]]
+
+
+def number_values(values: Iterable[Hashable]) -> tuple[Indices, list[Any]]:
+    """Number the unequal values in order of first occurrence; return the numbers and the values."""
+    seen: dict[Hashable, int] = {}
+    numbers = [seen.setdefault(value, len(seen)) for value in values]
+    return np.array(numbers, dtype=np.intp), list(seen)
 
 
 def drop_unknown(codes: Indices, distinct: list[Hashable]) -> tuple[Indices, list[Hashable]]:
@@ -77,8 +93,20 @@ def is_missing(label: Hashable) -> bool:
 def _is_unknown(label: Hashable) -> bool:
     text = label.decode("latin-1") if isinstance(label, bytes) else label
     if isinstance(text, str):
-        return text.strip() in _UNKNOWN_TEXT
+        return text.strip() in UNKNOWN_TEXT
     return is_missing(label) or label in {-1}
+
+
+def _meaning(label: Hashable) -> Hashable:
+    """Equal for the spellings of one label. A class "none" is no spelling of a missing value."""
+    is_written = isinstance(label, str | bytes | Real) and not _is_unknown(label)
+    return folded(label) if is_written else (label,)
+
+
+def _is_categorical(labels: LabelsLike) -> bool:
+    """The type's name in pandas, Polars or Arrow."""
+    kind = str(getattr(labels, "dtype", getattr(labels, "type", "")))
+    return kind.lower().startswith(("categor", "enum", "dictionary"))
 
 
 def _unwrap(rows: list[Any]) -> list[Any]:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import gen_batches
 
+from eacc._core.inputs.labels import number_values
 from eacc._core.structures.equal_rows import number_distinct
 from eacc._core.types import Array, Features, Indices
 
@@ -16,9 +17,8 @@ _BLOCK_VALUES = 2**16
 def number_rows(X: Features) -> Indices:
     """Give equal rows one number, in order of first row. CSR must be sorted and store no zeros."""
     if sparse.issparse(X):
-        seen: dict[bytes, int] = {}
         rows = (X.indices[a:b].tobytes() + X.data[a:b].tobytes() for a, b in pairwise(X.indptr))
-        return np.array([seen.setdefault(row, len(seen)) for row in rows], dtype=np.intp)
+        return number_values(rows)[0]
     n, width = X.shape
     if width >= 8 * _GLANCE:  # only the rows that a few middle columns leave in doubt are read
         numbers = number_distinct(X[:, width // 2 :][:, :_GLANCE])

@@ -3,7 +3,8 @@
 import unicodedata
 from collections.abc import Hashable
 from decimal import Decimal
-from numbers import Real
+
+import numpy as np
 
 MISSING_MARKS = frozenset("? ?? -- n/a #n/a n.a. nan null <na> nat \\n".split())
 
@@ -12,8 +13,8 @@ _LONGEST_CODE = 2  # letters; "Co" and "CO" are different things
 
 def as_text(value: Hashable) -> str:
     """The value as a file would hold it, without spare spaces. 1.0 is written as 1."""
-    if isinstance(value, Real | Decimal) and not isinstance(value, int) and value % 1 == 0:
-        value = int(value)  # type: ignore[arg-type]
+    if isinstance(value, float | np.floating) and value.is_integer():
+        value = int(value)
     text = value.decode("latin-1") if isinstance(value, bytes) else str(value)
     return " ".join(unicodedata.normalize("NFC", text).split())
 

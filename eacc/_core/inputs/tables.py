@@ -15,7 +15,7 @@ import numpy as np
 from narwhals import Series
 
 from eacc._core.inputs.features import read_features
-from eacc._core.inputs.labels import factorize, is_missing
+from eacc._core.inputs.labels import is_missing, number_values
 from eacc._core.memory import require_memory
 from eacc._core.notices import warn
 from eacc._core.types import Array, DataLike, Features, Floats, Indices, Mask
@@ -168,11 +168,11 @@ def _distinct(column: Series) -> tuple[Indices, list[Any]]:
         return value if type(value) in (bool, int, float) else " ".join(str(value).split())
 
     try:
-        codes, values = factorize(column.to_list(), column.name)
+        codes, values = number_values(column.to_list())
     except TypeError as error:
         raise TypeError(
             f"Column {column.name!r} holds several values in each row. Spread them over columns, "
             "or pass embeddings as one array."
         ) from error
-    merged, values = factorize([plain(value) for value in values], column.name)
+    merged, values = number_values([plain(value) for value in values])
     return merged[codes], values
