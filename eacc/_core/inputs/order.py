@@ -16,7 +16,8 @@ def row_index(values: DataLike) -> RowIndex:
     index = values.index
     if hasattr(index, "step"):
         return range(index.start, index.stop, index.step)
-    keys = np.array(index.values)  # zoned times come in UTC
+    is_zoned = getattr(index, "tz", None) is not None
+    keys = (index.tz_convert(None) if is_zoned else index).to_numpy(copy=True)
     if keys.dtype.kind != "O":
         return keys
     return np.array([key if type(key) in (str, int) else str(key) for key in keys], dtype=object)
