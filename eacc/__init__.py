@@ -3,6 +3,7 @@
 from eacc._acquisition import sample_pairs, sample_points
 from eacc._core.constraints.groups import ConstraintConflict
 from eacc._core.scores import consistency_index, match_labels, violations
+from eacc._describe import describe
 from eacc._eac import EAC
 from eacc._evidence import confidence
 from eacc._guided import GuidedEAC
@@ -18,6 +19,7 @@ __all__ = [
     "confidence",
     "consistency_index",
     "cut",
+    "describe",
     "linkage",
     "match_labels",
     "sample_pairs",

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.spatial import KDTree
 
-from eacc import cut, linkage, plot
+from eacc import cut, describe, linkage, plot
 from eacc.plot._style import BROKEN, INK, NOISE, PALETTE
 
 X = np.array([[0, 0], [0, 1], [1, 0.1], [9, 9], [9, 7], [4, 4.5]])
@@ -42,6 +42,9 @@ def drawn(ax, kind):
         lambda **options: plot.confidence(X, np.zeros(6), **options),
         lambda **options: plot.dendrogram(Z, AWKWARD, row_names=AWKWARD, **options),
         lambda **options: plot.coassociation(np.eye(6), AWKWARD, **options),
+        lambda **options: plot.profiles(
+            describe(X, AWKWARD, feature_names=AWKWARD[2:4]), **options
+        ),
     ],
 )
 def test_draws_any_name_on_a_given_or_new_axes(draw):
@@ -190,3 +193,25 @@ def test_bad_input_leaves_no_figure(draw, message):
     with pytest.raises(ValueError, match=message):
         draw()
     assert not pyplot.get_fignums()
+
+
+def test_a_reordered_series_is_aligned():
+    frame, labels = pd.DataFrame(X), pd.Series(LABELS)[::-1]
+    assert plot.clusters(frame, labels).collections[1].get_offsets().tolist() == X[:3].tolist()
+    dots = plot.confidence(frame, pd.Series(-np.arange(6.0))[::-1]).collections[0]
+    assert dots.get_offsets().tolist() == X.tolist()
+
+
+@pytest.mark.parametrize("form", [lambda result: result, pd.DataFrame])
+def test_profiles_have_a_bar_for_each_score(form):
+    table = pd.DataFrame({"spent": [1200, 1400, 5, 7, 9], "plan": [*"aabba"]})
+    result = describe(table, ["big", "big", "small", "small", "small"])
+    ax = plot.profiles(form(result))
+    assert [bar.get_width() for bar in ax.patches] == result.score.tolist()
+    assert texts(ax.get_yticklabels())[:3] == ["big", "spent: 1,300 (all: 9)", "plan: a (all: a)"]
+
+
+def test_profiles_own_up_to_what_is_left_out():
+    ax = plot.profiles(describe(np.eye(30), range(30)))
+    assert len(ax.patches) == 100
+    assert "100 of 150" in ax.get_title()

@@ -7,6 +7,7 @@ from eacc.plot._clusters import clusters
 from eacc.plot._coassociation import coassociation
 from eacc.plot._confidence import confidence
 from eacc.plot._dendrogram import dendrogram
+from eacc.plot._profiles import profiles
 from eacc.plot._stability import stability
 
-__all__ = ["clusters", "coassociation", "confidence", "dendrogram", "stability"]
+__all__ = ["clusters", "coassociation", "confidence", "dendrogram", "profiles", "stability"]

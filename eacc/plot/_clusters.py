@@ -11,9 +11,10 @@ from matplotlib.patheffects import withStroke
 from matplotlib.transforms import Bbox
 
 from eacc._core.constraints.given import Constraints, check_constraints
-from eacc._core.inputs.order import row_index, warn_if_reordered
+from eacc._core.inputs.order import aligned, row_index
 from eacc._core.scores import violations
 from eacc._core.types import DataLike, Floats, Indices, LabelsLike, Mask, PairsLike
+from eacc._results import named_clusters
 from eacc.plot._projection import project, read_rows
 from eacc.plot._style import (
     AS_TYPED,
@@ -23,7 +24,6 @@ from eacc.plot._style import (
     NOISE,
     PALETTE,
     largest,
-    named_clusters,
     point_area,
     scatter_axes,
 )
@@ -82,12 +82,10 @@ def clusters(
     ['0', '1', 'broken must-link (1)']
     """
     features = read_rows(X)
-    n_rows = features.shape[0]
-    numbers, names = named_clusters(labels, n_rows)
-    given = check_constraints(n_rows, must_link, cannot_link, partial_labels, sources)
-    warn_if_reordered(
-        row_index(X), "X", labels=labels, partial_labels=partial_labels, sources=sources
-    )
+    n_rows, index = features.shape[0], row_index(X)
+    numbers, names = named_clusters(aligned(labels, index, "labels"), n_rows)
+    known = aligned(partial_labels, index, "partial_labels"), aligned(sources, index, "sources")
+    given = check_constraints(n_rows, must_link, cannot_link, *known)
     points, axis_names = project(features, X)
     # Only a figure of our own is sure to make room for a legend beside the axes.
     place: dict[str, Any] = {"loc": "best"}

@@ -13,7 +13,8 @@ from eacc._core.inputs.features import read_features
 from eacc._core.memory import require_memory
 from eacc._core.types import DataLike, Floats, Indices, LabelsLike
 from eacc._hierarchy import linkage
-from eacc.plot._style import AS_TYPED, PALETTE, given_or_new, largest, named_clusters
+from eacc._results import named_clusters
+from eacc.plot._style import AS_TYPED, PALETTE, given_or_new, largest
 
 _MOST_CELLS = 300  # along a side
 _MOST_DENSE = 3000  # rows of a sparse matrix that are ordered as a dense one

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 
 from eacc._core.inputs.features import read_vector
-from eacc._core.inputs.order import row_index, warn_if_reordered
+from eacc._core.inputs.order import aligned, row_index
 from eacc._core.types import DataLike
 from eacc.plot._projection import project, read_rows
 from eacc.plot._style import MOST_VECTOR_POINTS, point_area, scatter_axes
@@ -43,8 +43,7 @@ def confidence(X: DataLike, confidence: DataLike, *, ax: Axes | None = None) -> 
             f"confidence must hold one number for each of the {n_rows} rows; "
             f"got shape {np.shape(confidence)}."
         )
-    values = read_vector(confidence, "confidence")
-    warn_if_reordered(row_index(X), "X", confidence=confidence)
+    values = read_vector(aligned(confidence, row_index(X), "confidence"), "confidence")
     points, axis_names = project(features, X)
     ax = scatter_axes(ax, axis_names)
     low, high = np.quantile(values, [0.01, 0.99])  # or a few rows would take all the contrast

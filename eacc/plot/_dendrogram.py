@@ -11,7 +11,8 @@ from eacc._core.inputs.labels import factorize, first_rows
 from eacc._core.structures.union_find import components
 from eacc._core.types import DataLike, Indices, LabelsLike
 from eacc._hierarchy.cutting import check_linkage_matrix
-from eacc.plot._style import AS_TYPED, INK, PALETTE, given_or_new, named_clusters
+from eacc._results import named_clusters
+from eacc.plot._style import AS_TYPED, INK, PALETTE, given_or_new
 
 _MOST_TICKS = 200
 

@@ -6,11 +6,11 @@ from sklearn.utils.extmath import randomized_svd
 
 from eacc._core.inputs.dataset import Dataset
 from eacc._core.inputs.scaling import to_unit_box
-from eacc._core.inputs.tables import layout, read_table
 from eacc._core.types import Array, DataLike, Features, Floats
 from eacc._neighbors import neighbor_graph
 from eacc.plot._forces import spread
 
+_MOST_CATEGORIES = 50  # of a column; the rarer ones are drawn as one
 _N_NEIGHBORS = 10
 _FEWEST_POINTS = 100  # for a layout by neighbours
 _START_WIDTH = 10  # of the square that the points start in; the forces act over distances near 1
@@ -18,16 +18,23 @@ _START_WIDTH = 10  # of the square that the points start in; the forces act over
 
 def read_rows(X: DataLike) -> Features:
     """X as numbers. A table with categories or gaps has no common unit, so it is standardised."""
-    features, columns = read_table(X, "eacc.plot", accept_sparse=True, keep_float32=True)
+    rows = Dataset.read(X, "eacc.plot", tables=True, copy=False)
+    features, categories = rows.X, list(rows.columns.categories)
     if sparse.issparse(features):
         return features.toarray() if features.shape[1] <= 2 else features
-    gaps = np.isnan(features)
-    if not (columns["categories"] or gaps.any()):
+    if rows.empty.all():
+        raise ValueError("X holds only NaN, so there is nothing to draw.")
+    if not (categories or rows.columns.times or np.isnan(features).any()):
         return features
-    known = np.ma.masked_array(features, gaps, dtype=np.float64)
+    known = np.ma.masked_invalid(np.delete(features, categories, axis=1).astype(np.float64))
     known = known / abs(known).max(axis=0)
-    units = np.ma.where(layout(columns)[1], 1, known.std(axis=0))
-    standard = ((known - known.mean(axis=0)) / units).filled(0)  # constant columns are masked too
+    parts = [((known - known.mean(axis=0)) / known.std(axis=0)).filled(0)]  # constants are masked
+    for codes in features[:, categories].T:
+        given = ~np.isnan(codes)
+        commonest = np.argsort(-np.bincount(codes[given].astype(np.intp)), kind="stable")
+        indicators = codes[:, None] == commonest[:_MOST_CATEGORIES]
+        parts.append((indicators - indicators.sum(axis=0) / max(given.sum(), 1)) * given[:, None])
+    standard = np.hstack(parts)
     return np.pad(standard, ((0, 0), (0, max(3 - standard.shape[1], 0))))  # never drawn as given
 
 
@@ -39,7 +46,7 @@ def project(features: Features, X: DataLike) -> tuple[Floats, list[str]]:
         points = np.column_stack([features, np.arange(n_rows)])[:, :2]
         return points, [*names[:n_features], "row"][:2]
     points, share = _principal_components(features)
-    if share < 0.5 and len(rows := Dataset.of(features)) >= _FEWEST_POINTS:
+    if share < 0.5 and (rows := Dataset(features)).n_points >= _FEWEST_POINTS:
         points = _by_neighbors(rows.points, points[rows.first_row])[rows.point_of_row]
         return points, ["neighbour layout 1", "neighbour layout 2"]
     return points, ["principal component 1", "principal component 2"]

@@ -1,14 +1,12 @@
 """What the plots share, so that a cluster has one colour and one name in all of them."""
 
-from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 from matplotlib import colormaps, pyplot
 from matplotlib.axes import Axes
 
-from eacc._core.inputs.labels import factorize, first_rows, read_clusters
-from eacc._core.types import Indices, LabelsLike
+from eacc._core.types import Indices
 
 # Red is kept for what is broken, and grey for noise.
 PALETTE = colormaps["tab20"]([0, 2, 4, 8, 18, 10, 12, 16, 1, 3, 5, 9, 19, 11, 13, 17])
@@ -40,15 +38,6 @@ def scatter_axes(ax: Axes | None, names: list[str]) -> Axes:
 
 def point_area(n_rows: int) -> float:
     return float(np.clip(400 / np.sqrt(n_rows), 1, 30))
-
-
-def named_clusters(labels: LabelsLike, n_rows: int) -> tuple[Indices, list[Hashable]]:
-    """The cluster of each row, with -1 for noise, and each cluster's label as it was written."""
-    codes, distinct = factorize(labels, "labels")
-    if len(codes) != n_rows:
-        raise ValueError(f"labels has {len(codes)} entries, but there are {n_rows} rows.")
-    clusters = read_clusters(distinct, "labels")[codes]
-    return clusters, [distinct[code] for code in codes[first_rows(clusters)]]
 
 
 def largest(clusters: Indices, count: int) -> Indices:
