@@ -124,7 +124,7 @@ def _columns(rows: Dataset, clusters: Indices, top: int) -> Iterator[_Trait]:
 
 
 def _mode(codes: Floats, groups: Indices) -> tuple[Floats, Floats]:
-    """Each group's commonest category, which may be the gap, and its share less that in all rows."""
+    """Each group's commonest category, or the gap, and its share less that in all rows."""
     categories, places = np.unique(codes, return_inverse=True)
     counts = sparse.csr_array((np.ones(len(codes)), (groups, places)))
     commonest = counts.argmax(axis=1).ravel()

@@ -1,6 +1,7 @@
 """Clusters and tables as users see them."""
 
 from collections.abc import Hashable, Sequence
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -31,5 +32,21 @@ def column(values: Sequence[Any] | Array) -> Array:
     kinds = set(map(type, values))
     if kinds <= {int, np.intp} and all(-(2**63) <= value < 2**63 for value in values):
         return np.array(values, dtype=np.int64)
-    is_float = kinds <= {float, np.float64}
-    return np.fromiter(values, np.float64 if is_float else object, len(values))
+    array = np.fromiter(values, np.float64 if kinds <= {float, np.float64} else object, len(values))
+    if kinds - {str, type(None)}:
+        for k, text in enumerate(takewhile(lambda value: isinstance(value, str), values)):
+            array[k] = _LeadingText(text)
+    return array
+
+
+class _LeadingText(str):
+    """Text at the head of a mixed column.
+
+    Polars takes an array's type from the first value that equals itself. If that is text, it
+    refuses the numbers that follow.
+    """
+
+    __hash__ = str.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return other is not self and str(self) == other

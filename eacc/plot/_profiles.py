@@ -39,7 +39,7 @@ def profiles(result: Bunch, *, ax: Axes | None = None) -> Axes:
     if not all(hasattr(result, name) for name in _FIELDS):
         raise TypeError(f"result must come from eacc.describe; got {type(result).__name__}.")
     labels, features, values, overall, scores = (as_list(result[name]) for name in _FIELDS)
-    clusters, names = factorize(labels[:_MOST_BARS], "cluster")
+    clusters, names = factorize([str(label) for label in labels[:_MOST_BARS]], "cluster")
     lines, is_new = [], ax is None
     ax = given_or_new(ax)
     for cluster, name in enumerate(names):
