@@ -10,7 +10,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import validate_data
 
 from cnbc._distances import distance_sites, read_distances
-from cnbc._features import covering_rows, feature_sites, read_points, to_store
+from cnbc._features import covering_rows, feature_sites, read_points, set_apart, to_store
 from cnbc._links import Links
 from cnbc._noise.assignment import assign_noise
 from cnbc._sites import Sites
@@ -63,10 +63,12 @@ class NeighborhoodClusterer(Clusterer):
         -------
         ndarray of shape (n_new,)
         """
-        new = self._read_new(X).X
+        new = self._read_new(X)
         metric, sites = self._fitted_with["metric"], self._sites()
-        points = read_points(to_store(new, metric), metric, sites.index.sites)
+        points = read_points(to_store(new.X, metric), metric, sites.index.sites)
         rows = covering_rows(sites, points, self.n_jobs)
+        if self._data.has_unit_rows:
+            rows[new.empty] = -1
         return np.where(rows >= 0, self.labels_[rows], -1)
 
     def __sklearn_tags__(self) -> Tags:
@@ -111,10 +113,11 @@ class NeighborhoodClusterer(Clusterer):
         if "sites" not in self._cache:
             seed_order = self._fitted_with["seed_order"]
             if self._has_features():
-                points = read_points(self._data.X, self._fitted_with["metric"])
+                X, apart = set_apart(self._data)
+                points = read_points(X, self._fitted_with["metric"])
                 exact_index = "auto" if self.index == "approximate" else self.index
                 index = "approximate" if self._fitted_with["index"] else exact_index
-                sites = feature_sites(points, self._k, index, seed_order, self.n_jobs)
+                sites = feature_sites(points, apart, self._k, index, seed_order, self.n_jobs)
             else:
                 sites = distance_sites(self._distances, self._k, seed_order, self.n_jobs)
             self._cache["sites"] = sites

@@ -16,6 +16,7 @@ _CASES = {
     "NBC": (NBC, {}),
     "CNBC": (CNBC, {}),
     "hard average": (EAC, {"penalty": np.inf}),
+    "graph": (EAC, {"ensemble": "graph"}),
     "single": (EAC, {"linkage": "single"}),
     "complete": (EAC, {"linkage": "complete"}),
     "neighborhood": (CNBC, {"defer": "neighborhood"}),

@@ -151,3 +151,20 @@ def test_rounded_values_warn_and_the_advice_works(estimator):
 def test_unknown_labels_in_y_point_to_cnbc():
     with pytest.warns(UserWarning, match="CNBC"):
         NBC().fit(BLOBS, KNOWN)
+
+
+@pytest.mark.parametrize("n_empty", [1, 30])
+@pytest.mark.parametrize("index", ["auto", "packed", "approximate"])
+@pytest.mark.parametrize("form", [np.asarray, np.float32, sparse.csr_array])
+def test_empty_rows_among_unit_rows_are_noise_and_move_no_other(form, index, n_empty):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4, 60))[np.arange(200) % 4] + 1.5 * rng.normal(size=(200, 60))
+    X /= np.linalg.norm(X, axis=1, keepdims=True)
+    padded = form(np.pad(X, ((0, n_empty), (0, 0))))
+    expected = NBC(8, index=index).fit(form(X))
+    model = CNBC(8, index=index).fit(padded)
+    assert model.labels_.tolist() == expected.labels_.tolist() + [-1] * n_empty
+    np.testing.assert_array_equal(model.ndf_[:200], expected.ndf_)
+    np.testing.assert_array_equal(model.predict(padded), model.labels_)
+    row = expected.core_sample_indices_[0]
+    assert model.recluster(must_link=[(row, 200)]).labels_[200] == model.labels_[row] >= 0

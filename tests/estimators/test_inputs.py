@@ -42,10 +42,50 @@ def test_forms_of_features(name, tmp_path):
         np.testing.assert_array_equal(model.labels_, expected)
         np.testing.assert_array_equal(model.predict(form), expected)
         np.testing.assert_array_equal(np.asarray(form, dtype=float), X)
+    np.testing.assert_array_equal(make(name).fit_predict(pd.Series(list(X))), expected)
     flags = X % 3 == 0
     np.testing.assert_array_equal(
         make(name).fit_predict(flags), make(name).fit_predict(1.0 * flags)
     )
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_new_rows_in_another_unit_or_order_of_columns(name):
+    frame = pd.DataFrame(TIMES, columns=list("abc"))
+    model = make(name).fit(frame.astype("datetime64[us]"))
+    zoned = frame.apply(lambda column: column.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo"))
+    for form in frame.astype("datetime64[ns]"), frame.astype(str), zoned, frame[list("cab")]:
+        np.testing.assert_array_equal(model.predict(form), model.labels_)
+
+
+@pytest.mark.filterwarnings("ignore:.*distinct rows are each repeated")
+@pytest.mark.parametrize("name", [*ALL, "graph"])
+def test_near_repeats_count_as_exact_ones(name):
+    rng = np.random.default_rng(0)
+    wide = X @ rng.normal(size=(3, 64)) / 1000 + rng.normal(size=(len(X), 64))
+    exact = np.vstack([wide, wide[:10].repeat(30, axis=0)])
+    near = exact + 1e-4 * rng.normal(size=exact.shape) * (np.arange(420) >= len(X))[:, None]
+    before = near.copy()
+    np.testing.assert_array_equal(make(name).fit_predict(near), make(name).fit_predict(exact))
+    np.testing.assert_array_equal(near, before)
+
+
+@pytest.mark.parametrize("name", CONSTRAINED)
+def test_series_are_aligned_by_their_index_also_after_unpickling(name):
+    index = pd.Index([f"row {k}" for k in range(len(X))])
+    given = {"partial_labels": KNOWN, "sources": np.where(KNOWN == 0, np.arange(len(X)), -1)}
+    given["sources"][[0, np.argmax(Y[0] != Y)]] = 500
+    weights = {} if name == "CNBC" else {"sample_weight": 1 + 9.0 * (X[:, 0] > 1000)}
+    expected = make(name).fit(X, **given, **weights)
+    shuffled = {
+        key: pd.Series(values, index).sample(frac=1, random_state=0)
+        for key, values in (given | weights).items()
+    }
+    model = make(name).fit(pd.DataFrame(X, index), **shuffled)
+    loaded = pickle.loads(pickle.dumps(model)).recluster(**{key: shuffled[key] for key in given})
+    for attribute in {"labels_", "confidence_", "cluster_classes_"} & vars(model).keys():
+        np.testing.assert_array_equal(getattr(model, attribute), getattr(expected, attribute))
+        np.testing.assert_array_equal(getattr(loaded, attribute), getattr(expected, attribute))
 
 
 @pytest.mark.parametrize("name", ALL)
@@ -162,16 +202,19 @@ def test_a_refused_call_names_the_cause_and_changes_nothing(name):
     model = make(name).fit(pd.DataFrame(X, columns=list("abc")))
     before = pickle.dumps(model)
     calls = [
-        (ValueError, "NaN", np.where(X[3, 1] == X, np.nan, X)[:, 1:], {}),
         (ValueError, "infinity", np.where(X[3, 1] == X, np.inf, X)[:, 1:], {}),
-        (ValueError, "NaN", np.ma.masked_equal(X, X[3, 1]), {}),
-        (ValueError, "NaN", np.where(X[3, 1] == X, np.datetime64("NaT", "s"), TIMES), {}),
+        (ValueError, "'id' numbers the rows", pd.DataFrame(X).assign(id=range(len(X))), {}),
         (ValueError, "2D", X[:, 0], {}),
         (ValueError, "0 sample", X[:0], {}),
         (MemoryError, "copy of X", np.broadcast_to(1, (10**10, 100)), {}),
     ]
-    if name == "EAC":
-        calls.append((TypeError, "TruncatedSVD", sparse.csr_array(X), {}))
+    if name != "GuidedEAC":
+        calls += [
+            (ValueError, "NaN", np.where(X[3, 1] == X, np.nan, X)[:, 1:], {}),
+            (ValueError, "NaN", np.ma.masked_equal(X, X[3, 1]), {}),
+            (ValueError, "NaN", np.where(X[3, 1] == X, np.datetime64("NaT", "s"), TIMES), {}),
+            (ValueError, "Column 0 holds -9999", np.where(KNOWN[:, None] == 0, -9999, X), {}),
+        ]
     if name in CONSTRAINED:
         calls += [
             (ValueError, r"\(0, 50\).* 0 to 49", X[:50, :2], {"must_link": [(0, 50)]}),
@@ -185,15 +228,16 @@ def test_a_refused_call_names_the_cause_and_changes_nothing(name):
         assert pickle.dumps(model) == before
     fresh = make(name)
     unfitted = copy.copy(vars(fresh))
-    with pytest.raises(ValueError, match="NaN"):
-        fresh.fit(X * np.nan)
+    with pytest.raises(ValueError, match="infinity"):
+        fresh.fit(X + np.inf)
     assert vars(fresh) == unfitted
 
 
 @pytest.mark.parametrize("name", CONSTRAINED)
 def test_known_labels_passed_as_y_get_a_warning(name):
-    with pytest.warns(UserWarning, match="partial_labels"):
-        labels = make(name).fit_predict(X, KNOWN)
+    for unknown in -1, np.nan, None, pd.NA:
+        with pytest.warns(UserWarning, match="partial_labels"):
+            labels = make(name).fit_predict(X, np.where(KNOWN < 0, unknown, KNOWN))
     for y in Y, [[0], [0, 1]] * 60, sparse.eye_array(len(X)):
         np.testing.assert_array_equal(labels, make(name).fit_predict(X, y))
 

@@ -3,13 +3,31 @@
 import pickle
 from pathlib import Path
 
+import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from estimator_cases import ALL, CONSTRAINED, X, make
 
 from eacc._core import estimator
 
 STORED = Path(__file__).parents[1] / "stored"
+CENTRES = 20 * np.eye(3)
+DATES = pd.DataFrame({f"day {j}": pd.to_datetime(19_000 + CENTRES[j], unit="D") for j in range(3)})
+MIXED = pd.DataFrame(
+    {
+        "colour": ["red", "green", "blue"],
+        "mass": CENTRES[0],
+        "tagged": [False, True, False],
+        "day": DATES["day 2"],
+    }
+)
+NEW_ROWS = {  # one for each cluster, by the end of the file's name
+    "labels": [],
+    "precomputed": [],
+    "dates": [DATES.astype(f"datetime64[{unit}]") for unit in ("s", "us", "ns")],
+    "mixed": [MIXED, MIXED.iloc[:, ::-1], MIXED.assign(mass=np.nan, tagged=None, day=None)],
+}
 
 
 def is_plain(value):
@@ -40,16 +58,39 @@ def test_the_stored_attributes_are_those_of_the_current_format(name):
 
 @pytest.mark.parametrize("path", sorted(STORED.glob("*.pickle")), ids=lambda path: path.stem)
 def test_every_stored_model_opens_whole(path):
-    model = pickle.loads(path.read_bytes())
+    model = pickle.loads(pickle.dumps(pickle.loads(path.read_bytes())))
     blobs = [0, 1, 2] * 15
     assert model.labels_.tolist() == blobs
-    if path.stem.count("-") == 1:  # it has features
-        assert model.predict(20 * np.eye(3)).tolist() == [0, 1, 2]
+    for new in NEW_ROWS.get(path.stem.split("-")[-1], [CENTRES]):
+        assert model.predict(new).tolist() == [0, 1, 2]
     if type(model).__name__ in CONSTRAINED:
         assert model.cluster_classes_.tolist() == ["a", "b", "c"]
         model.recluster(partial_labels=["x", "y", "z"] + [None] * 42)
         assert model.cluster_classes_.tolist() == ["x", "y", "z"]
     assert model.recluster().labels_.tolist() == blobs
+
+
+def test_the_blocks_of_format_2_become_codes():
+    data = pickle.loads((STORED / "2-GuidedEAC-mixed.pickle").read_bytes())._data
+    assert data.columns.categories == {0: ["blue", "green", "red"], 2: [False, True]}
+    np.testing.assert_array_equal(data.X[6:9, [0, 2]], [[2, 0], [np.nan, 1], [0, 0]])
+    assert data.sample_weight[:5].tolist() == [1, 2, 3, 4, 1]
+
+
+@pytest.mark.parametrize("mmap_mode", [None, "r"])
+@pytest.mark.parametrize("mapped", [False, True])
+@pytest.mark.parametrize("name", [*ALL, "graph"])
+def test_memory_maps_change_nothing(name, mapped, mmap_mode, tmp_path):
+    np.save(tmp_path / "X.npy", X)
+    rows = np.load(tmp_path / "X.npy", mmap_mode="r+" if mapped else None)
+    expected, model = (make(name, metric="cosine").fit(form) for form in (X, rows))
+    rows[:] = 1
+    joblib.dump(model, tmp_path / "model")
+    loaded = joblib.load(tmp_path / "model", mmap_mode=mmap_mode)
+    np.testing.assert_array_equal(loaded.predict(X + 30), expected.predict(X + 30))
+    np.testing.assert_array_equal(loaded.recluster().labels_, expected.labels_)
+    if hasattr(model, "exemplars"):
+        np.testing.assert_array_equal(loaded.exemplars(), expected.exemplars())
 
 
 def test_a_newer_format_is_refused(monkeypatch):

@@ -185,7 +185,7 @@ def _tidy(value: Any) -> Any:
     if is_missing(value):
         return None
     if isinstance(value, str | bytes):
-        return as_text(value) or None
+        return as_text(value)
     if isinstance(value, np.integer | np.floating | np.bool_) and value.dtype.kind != "m":
         return value.item()
     return float(value) if isinstance(value, Decimal) else value
@@ -193,7 +193,7 @@ def _tidy(value: Any) -> Any:
 
 def _is_given(value: Any) -> bool:
     if isinstance(value, str):
-        return value != "NA" and value.casefold() not in MISSING_MARKS
+        return value not in ("", "NA") and value.casefold() not in MISSING_MARKS
     return value is not None
 
 

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils.extmath import row_norms
 
 from eacc._core.inputs.chunks import Chunks, checksum, is_chunked, is_dask, open_chunks
 from eacc._core.inputs.columns import Columns, read_columns
@@ -16,6 +17,8 @@ from eacc._core.inputs.near_repeats import equalize_near_repeats
 from eacc._core.inputs.order import RowIndex, aligned, row_index
 from eacc._core.inputs.repeats import hash_rows, number_rows
 from eacc._core.types import Array, DataLike, Features, Floats, Indices, Mask
+
+_FEW_COLUMNS = 50  # in no more, the origin is a place like any other
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,12 +153,25 @@ class Dataset:
 
     @cached_property
     def empty(self) -> Mask:
-        """The rows that say nothing: sparse with no entry, or all gaps and unseen categories."""
+        """The rows that say nothing: all gaps and unseen categories, or all zeros if wide."""
         if sparse.issparse(self.X):
             return np.diff(self.X.indptr) == 0
         empty = np.isnan(self.X[:, 0])
         empty[empty] = np.isnan(self.X[empty]).all(axis=1)
+        if self.X.shape[1] > _FEW_COLUMNS and not self.columns.categories:
+            empty |= ~self.X.any(axis=1)
         return empty
+
+    @cached_property
+    def has_unit_rows(self) -> bool:
+        """Whether the rows are wide and of length 1, as TF-IDF and embeddings are, or empty.
+
+        An empty row is then nearer to every row than most of its true neighbours are.
+        """
+        if self.X.shape[1] <= _FEW_COLUMNS:
+            return False
+        lengths = row_norms(self.X[:: 1 + self.n_rows // 1024])
+        return bool(lengths.any() and np.allclose(lengths[lengths != 0], 1, rtol=0.01))
 
     def find(self, X: Features) -> Indices:
         """For each row of X, the first row that equals it, or -1."""

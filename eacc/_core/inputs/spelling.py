@@ -20,9 +20,9 @@ def as_text(value: Hashable) -> str:
 
 
 def folded(value: Hashable) -> str:
-    """`as_text`, and without regard to case unless it is a short code."""
-    text = as_text(value)
-    is_code = len(text) <= _LONGEST_CODE or sum(map(str.isalpha, text)) <= _LONGEST_CODE
+    """`as_text`, and without regard to width or, unless it is a short code, to case."""
+    text = unicodedata.normalize("NFKC", as_text(value))
+    is_code = sum(map(str.isalpha, text)) <= _LONGEST_CODE
     return text if is_code else text.casefold()
 
 

@@ -92,6 +92,7 @@ def test_times_and_numbers_do_not_mix():
     [
         (["RED", "red", "Red ", "red", "blue"], ["blue", "red"], [1, 1, 1, 1, 0]),
         (["caf\u00e9", "cafe\u0301"], ["caf\u00e9"], [0, 0]),
+        (["red", "red", "\uff52\uff45\uff44"], ["red"], [0, 0, 0]),
         (["Co", "CO", "a", "A", "a"], ["A", "CO", "Co", "a"], [2, 1, 3, 0, 3]),
         (pd.Categorical(["RED", "red", "red"]), ["RED", "red"], [0, 1, 1]),
         (["x", "?", "N/A", "NA", "none"], ["none", "x"], [1, NAN, NAN, NAN, 0]),

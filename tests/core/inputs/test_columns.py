@@ -129,5 +129,5 @@ def test_a_file_gives_one_matrix_whatever_its_marks_for_gaps(library):
         rows = (f"{mark},{mark}" if k == 3 else f"{k % 20},kind {k % 2}" for k in range(60))
         return read(library.read_csv(io.StringIO("count,kind\n" + "\n".join(rows))))[0]
 
-    for mark in "?", "N/A", "n/a", "NA", "NULL", "#N/A":
+    for mark in "?", "N/A", "n/a", "NA", "NULL", "#N/A", " ":
         np.testing.assert_array_equal(load(mark), load(""))

@@ -67,6 +67,8 @@ def test_a_row_with_gaps_is_found():
 
 def test_empty_rows():
     assert Dataset(sparse.csr_array([[0.0, 1], [0, 0]])).empty.tolist() == [False, True]
+    assert Dataset(np.diag(np.arange(60.0))).empty.nonzero()[0].tolist() == [0]
+    assert not Dataset(np.zeros((2, 3))).empty.any()
     fitted = Dataset.read(pd.DataFrame({"a": ["x", "y"], "b": [1.0, 2]}), "test", tables=True)
     new = pd.DataFrame({"a": ["z", "z", "x", None], "b": [None, 0, None, None]})
     empty = Dataset.read(new, "test", tables=True, like=fitted.columns).empty
