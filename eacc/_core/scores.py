@@ -9,12 +9,14 @@ from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from eacc._core.constraints.given import check_constraints
 from eacc._core.inputs.labels import drop_unknown, factorize, is_missing, read_clusters
-from eacc._core.inputs.order import row_index, warn_if_reordered
+from eacc._core.inputs.order import aligned, row_index
 from eacc._core.structures.equal_rows import number_distinct
 from eacc._core.structures.matching import heaviest_matching
 from eacc._core.types import Indices, LabelsLike, Mask, PairsLike
 
-_SMALL_TABLE = 10**7  # classes × clusters, which is about what SciPy's matching costs
+# Classes × clusters, which is about what SciPy's matching costs however sparse the table is. With
+# 40,000 entities it takes seconds, and ours a few hundredths.
+_SMALL_TABLE = 10**7
 
 
 class _Fields(NamedTuple):
@@ -24,9 +26,14 @@ class _Fields(NamedTuple):
 
 
 class Violations(_Fields):
-    """The constraints that a clustering breaks: a tuple of three, and the attribute ``sources``."""
+    """The constraints that a clustering breaks: a tuple of three, ``sources`` and ``ok``."""
 
     sources: Indices = np.empty(0, dtype=np.intp)
+
+    @property
+    def ok(self) -> bool:
+        """Whether nothing is broken, sources included."""
+        return not any(map(len, [*self, self.sources]))
 
     def __repr__(self) -> str:
         fields = super().__repr__()
@@ -43,7 +50,8 @@ def consistency_index(labels_true: LabelsLike, labels_pred: LabelsLike) -> float
     labels_true : array-like of shape (n_samples,)
         The true classes. Every distinct value is a class, -1 too, and none may be missing.
     labels_pred : array-like of shape (n_samples,)
-        The clusters. Noise, a negative or missing label, matches nothing.
+        The clusters. Noise, a negative or missing label, matches nothing. Two pandas Series
+        with the same index are aligned by it.
 
     Returns
     -------
@@ -59,13 +67,13 @@ def consistency_index(labels_true: LabelsLike, labels_pred: LabelsLike) -> float
     classes, names = factorize(labels_true, "labels_true")
     if missing := [name for name in names if is_missing(name)]:
         raise ValueError(f"labels_true holds {missing[0]}. Score only the rows of known class.")
+    labels_pred = aligned(labels_pred, row_index(labels_true), "labels_pred")
     clusters = read_clusters(labels_pred, "labels_pred")
     if len(classes) != len(clusters) or len(classes) == 0:
         raise ValueError(
             "labels_true and labels_pred must have the same length, at least 1; "
             f"got {len(classes)} and {len(clusters)}."
         )
-    warn_if_reordered(row_index(labels_true), "labels_true", labels_pred=labels_pred)
     return float(_in_matched_cluster(classes, clusters).mean())
 
 
@@ -80,6 +88,7 @@ def match_labels(labels: LabelsLike, previous: LabelsLike) -> Indices:
         The new clusters. Noise, a negative or missing label, becomes -1.
     previous : array-like of shape (n_previous,)
         The earlier cluster numbers of the first rows. Later rows have been appended since.
+        Two pandas Series are aligned by their indexes instead, and may lack each other's rows.
 
     Returns
     -------
@@ -98,18 +107,36 @@ def match_labels(labels: LabelsLike, previous: LabelsLike) -> Indices:
     for name in names:
         if not (isinstance(name, Real) and name % 1 == 0 and -(2**62) < float(name) < 2**62):
             raise ValueError(f"previous must hold cluster numbers, but holds {name!r}.")
-    if len(codes) > len(clusters):
-        raise ValueError(
-            f"previous has {len(codes)} entries, more than the {len(clusters)} of labels. "
-            "Drop the entries of the rows that have gone."
-        )
-    warn_if_reordered(row_index(labels), "labels", previous=previous)
+    codes = np.append(codes, -1)[_earlier_rows(labels, previous, len(clusters), len(codes))]
     earlier = np.array([*names, -1], dtype=np.intp)
     codes = np.where(earlier[codes] < 0, -1, codes)
-    numbers = earlier[_match(clusters[: len(codes)], codes, clusters.max(initial=-1) + 1)]
+    numbers = earlier[_match(clusters, codes, clusters.max(initial=-1) + 1)]
     new = np.flatnonzero(numbers < 0)
     numbers[new] = earlier.max() + 1 + np.arange(len(new))
     return np.append(numbers, -1)[clusters]
+
+
+def _earlier_rows(labels: LabelsLike, previous: LabelsLike, n_rows: int, n_before: int) -> Indices:
+    """Where each row of ``labels`` stands in ``previous``, or -1."""
+    keys, earlier_keys = row_index(labels), row_index(previous)
+    if keys is not None and earlier_keys is not None:
+        now, before = labels.set_axis(keys).index, previous.set_axis(earlier_keys).index
+        unnamed = isinstance(keys, range) or isinstance(earlier_keys, range)
+        if not now[:n_before].equals(before) and (now.isin(before).any() or not unnamed):
+            for name, index in ("labels", now), ("previous", before):
+                if not index.is_unique:
+                    raise ValueError(
+                        f"The index of {name} repeats {index[index.duplicated()].tolist()[0]!r}, "
+                        "so labels and previous cannot be aligned. Make it unique, or pass "
+                        "previous.to_numpy() if it holds the first rows of labels, in order."
+                    )
+            return before.get_indexer(now)
+    if n_before > n_rows:
+        raise ValueError(
+            f"previous has {n_before} entries, more than the {n_rows} of labels. "
+            "Drop the entries of the rows that have gone, or pass two pandas Series."
+        )
+    return np.pad(np.arange(n_before), (0, n_rows - n_before), constant_values=-1)
 
 
 def violations(
@@ -125,7 +152,8 @@ def violations(
     Parameters
     ----------
     labels : array-like of shape (n_samples,)
-        The clusters. A noise row (-1) breaks its must-links and none of its cannot-links.
+        The clusters. A noise row (-1) breaks its must-links and none of its cannot-links. If
+        this is a pandas Series, one of labels or sources with the same index is aligned by it.
     must_link, cannot_link : pairs of row positions or sparse matrix, optional
         Rows that belong together, and rows that must stay apart.
     partial_labels : array-like of shape (n_samples,), optional
@@ -143,6 +171,8 @@ def violations(
     sources : ndarray
         The rows that share both a cluster and a source with another. This is an attribute only:
         the result unpacks into the first three.
+    ok : bool
+        Whether nothing is broken, sources included. Also an attribute only.
 
     Examples
     --------
@@ -151,10 +181,13 @@ def violations(
     [[1, 2]]
     >>> violations([0, 0, 0, 1], sources=["a", "b", "a", "a"]).sources.tolist()
     [0, 2]
+    >>> violations([0, 0, 1], cannot_link=[(0, 2)]).ok
+    True
     """
     clusters = read_clusters(labels, "labels")
+    partial_labels = aligned(partial_labels, row_index(labels), "partial_labels")
+    sources = aligned(sources, row_index(labels), "sources")
     constraints = check_constraints(len(clusters), must_link, cannot_link, partial_labels, sources)
-    warn_if_reordered(row_index(labels), "labels", partial_labels=partial_labels, sources=sources)
 
     def together(pairs: Indices) -> Mask:
         first, second = clusters[pairs].T

@@ -4,8 +4,10 @@
 ``placement`` lets ``prices`` settle most rows and gives the rest to a ``program``.
 """
 
+from eacc._decision.cuts import mend_cut
 from eacc._decision.geometry import points_of_partitions
-from eacc._decision.search import decide, reassign
+from eacc._decision.older import reassign
+from eacc._decision.search import decide
 from eacc._decision.sizes import SIZE_PARAMETERS, Sizes
 
-__all__ = ["SIZE_PARAMETERS", "Sizes", "decide", "points_of_partitions", "reassign"]
+__all__ = ["SIZE_PARAMETERS", "Sizes", "decide", "mend_cut", "points_of_partitions", "reassign"]

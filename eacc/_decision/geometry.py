@@ -12,6 +12,7 @@ from eacc._core.types import Array, Features, Floats, Indices
 from eacc._decision.losses import Losses
 
 _LANDMARKS = 32  # the rows that stand for a cluster, whose shape a centre alone would lose
+_N_PROBES, _ROUNDING = 64, 1e-5
 _MOST_PARTITIONS = 32  # that stand in for features
 
 
@@ -55,10 +56,21 @@ class LandmarkLosses(Losses):
         self._targets = geometry.points[self.landmarks.ravel()].T * -2
 
     def of_rows(self, rows: Indices) -> Array:
+        return self._squares(rows).reshape(len(rows), *self.landmarks.shape).min(axis=1)
+
+    def spacing(self) -> float:
+        """The typical squared distance from a row to the nearest landmark that differs from it."""
+        rows = np.arange(0, len(self.labels), 1 + len(self.labels) // _N_PROBES)
+        squares = self._squares(rows)
+        squares[squares <= _ROUNDING * self.geometry.norms[rows, None]] = np.inf
+        return min(float(np.median(squares.min(axis=1))), self.geometry.norms.max() or 1.0)
+
+    def _squares(self, rows: Indices) -> Array:
         points, norms = self.geometry.points, self.geometry.norms
-        products = safe_sparse_dot(points[rows], self._targets, dense_output=True)
-        products += norms[self.landmarks.ravel()]
-        return products.reshape(len(rows), *self.landmarks.shape).min(axis=1) + norms[rows, None]
+        squares = safe_sparse_dot(points[rows], self._targets, dense_output=True)
+        squares += norms[self.landmarks.ravel()]
+        squares += norms[rows, None]
+        return squares
 
 
 def points_of_partitions(partitions: Array) -> sparse.csr_array:

@@ -17,7 +17,13 @@ _FEW_GROUPS = 200  # so few go to the solver all at once
 _BUNDLES_IN_SLACK = 8  # at least so many bundles fit between the mean size and a bound
 
 
-def place(losses: Losses, groups: Groups, sizes: Sizes) -> Indices | None:
+def place(losses: Losses, ways: list[Groups], sizes: Sizes) -> Indices | None:
+    """Labels under the first of these sets of constraints for which any are found."""
+    found = (_place(losses, groups, sizes) for groups in ways)
+    return next((labels for labels in found if labels is not None), None)
+
+
+def _place(losses: Losses, groups: Groups, sizes: Sizes) -> Indices | None:
     """Give the solver more and more freedom, until it finds labels or has had all that there is."""
     n_clusters = losses.n_clusters
     if not groups.fewest_clusters <= n_clusters <= len(groups):

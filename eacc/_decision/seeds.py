@@ -8,8 +8,8 @@ from eacc._core.inputs.labels import number_by_first_row
 from eacc._core.structures.union_find import components
 from eacc._core.types import Floats, Indices
 from eacc._decision.geometry import Geometry
-from eacc._decision.node_weights import node_weights
 from eacc._decision.sizes import Sizes
+from eacc._hierarchy import sum_up
 
 _STEP = 0.9  # from one limit on the weight of a subtree to the next
 
@@ -19,8 +19,8 @@ class Subtrees:
 
     def __init__(self, Z: Floats, n_clusters: int, weights: Floats) -> None:
         self.n_rows = len(weights)
-        self.children = Z[: self.n_rows - n_clusters, :2].astype(np.intp)
-        self.weights = node_weights(self.children, weights)
+        self.children = Z[: self.n_rows - n_clusters, :2].astype(np.intp, order="C")
+        self.weights = sum_up(self.children, np.pad(weights, (0, len(self.children))))
         self.above = np.full(len(self.weights), np.inf)  # the weight of each node's parent
         self.above[self.children] = self.weights[self.n_rows :, None]
 

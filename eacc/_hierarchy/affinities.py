@@ -8,8 +8,8 @@ from eacc._core.types import Floats
 from eacc._evidence.graph import Graph
 from eacc._hierarchy.forest import Forest
 from eacc._hierarchy.rules import make_rules
-from eacc._hierarchy.sparse.stages import Similarity, soft_average
-from eacc._hierarchy.ties.stages import Positions, break_ties
+from eacc._hierarchy.sparse.similarity import Similarity, soft_average
+from eacc._hierarchy.ties.breaking import Positions, break_ties
 
 
 def link_affinities(
@@ -22,7 +22,7 @@ def link_affinities(
     nodes, ceiling = np.arange(affinities.shape[0]), float(affinities.data.max(initial=1))
     graph = Graph(affinities.indptr, affinities.indices, np.asarray(affinities.data, np.float64))
     forest, rules = Forest(nodes, sizes), make_rules("average", 0, check_constraints(len(nodes)))
-    soft_average(forest, Similarity(graph, nodes, ceiling, 1), rules, 0)
+    soft_average(forest, Similarity(graph, nodes, ceiling, 1), rules)
     if places is not None:
         assert places.position_of_row is not None
         leaders = places.position_of_row[forest.leaders[forest.cluster_of_row]]

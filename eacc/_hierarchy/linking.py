@@ -1,22 +1,22 @@
 """Constrained hierarchical clustering of any distances."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from numbers import Real
 
 import numpy as np
 from scipy.sparse import issparse
 
 from eacc._core.constraints.given import check_constraints
-from eacc._core.inputs.order import row_index, warn_if_reordered
+from eacc._core.inputs.order import aligned, row_index
 from eacc._core.memory import require_memory
 from eacc._core.sklearn_compat import Interval, validate_params
 from eacc._core.types import DataLike, Floats, LabelsLike, PairsLike
-from eacc._hierarchy.dense.distances import condense, read_dense, read_sparse
-from eacc._hierarchy.dense.stages import require_condensed
-from eacc._hierarchy.driver import Distances, link
-from eacc._hierarchy.forest import Forest
-from eacc._hierarchy.given import DenseDistances, SparseDistances
-from eacc._hierarchy.rules import METHOD, PENALTY, make_rules
+from eacc._hierarchy.dense.given import DenseDistances
+from eacc._hierarchy.dense.matrix import require_condensed
+from eacc._hierarchy.distances import condense, read_dense, read_sparse
+from eacc._hierarchy.driver import link_dense, link_sparse
+from eacc._hierarchy.rules import METHOD, PENALTY, Rules, make_rules
 
 _ADVICE = "Use EAC, or average or single link on sparse distances with metric='precomputed'."
 _BYTES_PER_ROW, _BYTES_PER_ENTRY = 400, 100  # at the peak of a sparse linkage
@@ -64,14 +64,15 @@ def linkage(
     penalty : float, optional
         For average link: how much a must-link shortens a distance and a cannot-link lengthens
         it. The default is the largest distance, 0 ignores pairs and labels, and ``np.inf`` makes
-        them hard.
+        them hard. Lower it, to a few hundredths of that distance, if many pairs are wrong.
     missing : float, optional
         The distance of every pair that a sparse ``y`` leaves out. Required for those, and no less
         than any stored distance.
     must_link, cannot_link : pairs of row positions or sparse matrix of weights, optional
         Rows that belong together, and rows that must stay apart.
     partial_labels : array-like of shape (n_samples,), optional
-        Known classes, with -1 or None for the rest.
+        Known classes, with -1 or None for the rest. A pandas Series is aligned with a frame ``y``
+        by its index, as is one of ``sources``.
     sources : array-like of shape (n_samples,), optional
         Where each row comes from, with -1 or None if that is unknown. Two rows of one source
         never share a cluster, whatever the method and the penalty.
@@ -94,7 +95,8 @@ def linkage(
     >>> cut(linkage(points, "single", cannot_link=[(0, 1)]), 2).tolist()
     [0, 1, 1, 1]
     """
-    warn_if_reordered(row_index(y), "y", partial_labels=partial_labels, sources=sources)
+    partial_labels = aligned(partial_labels, row_index(y), "partial_labels")
+    sources = aligned(sources, row_index(y), "sources")
     if issparse(y):
         if metric != "precomputed":
             raise TypeError(
@@ -115,15 +117,15 @@ def linkage(
     else:
         y, n_rows = read_dense(y, metric)
     constraints = check_constraints(n_rows, must_link, cannot_link, partial_labels, sources)
-    rules = make_rules(method, penalty, constraints)
-    distances: Distances
-    if missing is None:
-        require_condensed(n_rows, _ADVICE, rules.n_hubs)
-        condensed = condense(y, metric)
-        distances = DenseDistances(condensed, n_rows, not np.may_share_memory(condensed, y))
-        largest = distances.largest
-    else:
+    rules = make_rules(method, 1 if penalty is None else penalty, constraints)
+
+    def rules_up_to(largest: float) -> Rules:
+        return replace(rules, penalty=float(largest)) if penalty is None and rules.soft else rules
+
+    if missing is not None:
         largest = missing if y.nnz < n_rows * (n_rows - 1) else y.data.max()
-        distances = SparseDistances(y, float(missing), method)
-    penalty = float(largest if penalty is None else penalty)
-    return link(Forest(np.arange(n_rows)), distances, rules, penalty).linkage_matrix
+        return link_sparse(y, float(missing), rules_up_to(largest))
+    require_condensed(n_rows, _ADVICE, len(rules.hubs))
+    condensed = condense(y, metric)
+    distances = DenseDistances(condensed, n_rows, not np.may_share_memory(condensed, y))
+    return link_dense(distances, rules_up_to(distances.largest))

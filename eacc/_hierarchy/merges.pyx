@@ -36,3 +36,12 @@ def linkage_matrix(const Py_ssize_t[:, :] pairs, const double[:] heights):
         Z[i, 0], Z[i, 1] = min(a, b), max(a, b)
         Z[i, 2], Z[i, 3] = heights[i] if heights[i] > 0 else 0, sizes[n_items + i]
     return np.asarray(Z)
+
+
+def sum_up(const Py_ssize_t[:, ::1] children, own):
+    """For each leaf and then each merge, the sum of ``own`` over itself and all that is in it."""
+    cdef double[::1] sums = np.array(own, dtype=np.float64)
+    cdef Py_ssize_t n_leaves = sums.shape[0] - children.shape[0], i
+    for i in range(children.shape[0]):
+        sums[n_leaves + i] += sums[children[i, 0]] + sums[children[i, 1]]
+    return sums.base

@@ -4,32 +4,26 @@ import numpy as np
 
 from eacc._core.inputs.labels import first_rows
 from eacc._core.types import Floats, Indices
-from eacc._evidence import Evidence
 from eacc._evidence.parts import find_parts
+from eacc._hierarchy.consensus import Consensus
 from eacc._hierarchy.forest import Forest
 from eacc._hierarchy.rules import Rules
-from eacc._hierarchy.ties.stages import Positions
 
 
-def merge_twins(
-    forest: Forest,
-    evidence: Evidence,
-    rules: Rules,
-    penalty: float,
-    point_of_row: Indices | None,
-    features: Positions | None,
-) -> None:
+def merge_twins(forest: Forest, consensus: Consensus, rules: Rules) -> None:
     """Merge identical rows, and then *twins*: the rows of one node and class.
 
     Nothing is closer to a row than its twins, unless a must-link draws it away or a cannot-link
     lies between them. Where twins share a source, the features decide which of them go together.
     """
+    evidence, positions = consensus.evidence, consensus.positions
+    point_of_row = consensus.point_of_row
     constraints, nodes = rules.constraints, evidence.node_of_row
     own_votes, votes = evidence.counts.diagonal()[nodes], evidence.n_partitions
     labelled = constraints.classes >= 0
-    excepted = labelled & bool(rules.groups)
+    excepted = labelled & (not rules.soft)
     excepted[constraints.must_link] = True
-    shifts = np.where(labelled, -penalty, 0)
+    shifts = np.where(labelled, -rules.penalty, 0)
 
     if point_of_row is not None and point_of_row.max() + 1 < len(nodes):
         copies = _with_class(point_of_row, constraints.classes)
@@ -44,11 +38,11 @@ def merge_twins(
     twins = np.where(excepted | (own_votes == 0), -1, _with_class(nodes, constraints.classes))
     twins = twins[forest.leaders][forest.cluster_of_row]
     heights = (votes - own_votes) / votes + shifts
-    if features and constraints.has_sources:
+    if positions and constraints.has_sources:
         clashing = np.isin(twins, twins[_repeats(twins, constraints.sources) > 0])
         if len(rows := np.flatnonzero(clashing)):
             sets = rules.barriers.sets(forest.cluster_of_row)
-            pairs = features.join_closest(sets, forest.cluster_of_row, rows, twins[rows])
+            pairs = positions.join_closest(sets, forest.cluster_of_row, rows, twins[rows])
             forest.merge(pairs, heights[forest.leaders[pairs[:, 0]]])
             twins[rows] = -1
     _merge_allowed(forest, rules, twins, heights)

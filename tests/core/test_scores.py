@@ -2,6 +2,7 @@ import pickle
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.optimize import linear_sum_assignment
 
@@ -91,3 +92,41 @@ def test_match_labels_needs_numbers_of_rows_that_are_still_there():
     for label in "a", 0.5, np.inf:
         with pytest.raises(ValueError, match="cluster numbers"):
             match_labels([0, 1], [0, label])
+
+
+@pytest.mark.parametrize(
+    ("given", "ok"),
+    [
+        ({}, True),
+        ({"must_link": [(0, 1)], "cannot_link": [(1, 2)], "sources": ["a", "b", "a"]}, True),
+        ({"must_link": [(0, 2)]}, False),
+        ({"cannot_link": [(0, 1)]}, False),
+        ({"partial_labels": ["a", None, "a"]}, False),
+        ({"sources": ["a", "a", "b"]}, False),
+    ],
+)
+def test_ok_says_that_nothing_is_broken(given, ok):
+    assert violations([0, 0, 1], **given).ok is ok
+
+
+def test_series_are_aligned_by_their_index():
+    labels = pd.Series([0, 0, 1, 1, 2], index=list("abcde"))
+    turned = labels[list("cadeb")]
+    assert consistency_index(labels, turned) == 1
+    sources = pd.Series(list("xyxyx"), labels.index)[list("acbde")]
+    assert violations(labels, partial_labels=turned, sources=sources).ok
+
+
+def test_match_labels_aligns_series_that_lack_each_other_s_rows():
+    labels = pd.Series([0, 0, 1, 1, 2], index=list("abcde"))
+    previous = pd.Series({"gone": 9, "d": 3, "too": 9, "a": 5, "also": 1, "and": 1})
+    assert match_labels(labels, previous).tolist() == [5, 5, 3, 3, 10]
+    assert match_labels(labels, previous[["gone"]]).tolist() == [10, 10, 11, 11, 12]
+    with pytest.raises(ValueError, match="previous repeats 'a'"):
+        match_labels(labels, previous[["a", "d", "a"]])
+
+
+def test_match_labels_goes_by_position_where_the_indexes_say_nothing():
+    previous = pd.Series([7, 3], index=["a", "a"])
+    for index in None, ["a", "a", "b"]:
+        assert match_labels(pd.Series([0, 1, 1], index), previous).tolist() == [7, 3, 3]

@@ -11,7 +11,7 @@ from eacc._hierarchy.dense.condensed cimport row_base
 from eacc._core.simd.distance_loops cimport leaf_distances
 
 cdef enum:
-    LEAF = 32  # as in loops.h
+    LEAF = 32  # rows that `leaf_distances` takes at once
 
 
 def euclidean_distances(X):

@@ -17,7 +17,7 @@ from eacc._hierarchy.dense.condensed cimport position, row_base
 from eacc._core.simd.distance_loops cimport relax_tile
 
 cdef enum:
-    TILE = 32  # as in loops.h
+    TILE = 32  # the side of what `relax_tile` takes
 
 
 def propagate(double[::1] distances, Py_ssize_t n, const Py_ssize_t[::1] hubs):

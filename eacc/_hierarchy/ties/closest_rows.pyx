@@ -10,7 +10,7 @@ import numpy as np
 
 from eacc._core.simd.cpu import instruction_set
 from eacc._core.inputs.labels import number_by_first_row
-from eacc._ensemble.kmeans.splitting import tree_order
+from eacc._neighbors.tree import spatial_order
 
 cimport cython
 from libc.math cimport INFINITY
@@ -24,7 +24,7 @@ from eacc._core.simd.distance_loops cimport leaf_distances
 from eacc._hierarchy.merges cimport Merges
 
 cdef enum:
-    LEAF = 32  # as in loops.h
+    LEAF = 32  # rows that `leaf_distances` takes at once
     MIXED = -1
     SLACK = 4  # on the squared distance, so that a run searches again only O(log) times
 
@@ -45,7 +45,7 @@ def join_closest_rows(ConstrainedSets sets, X, cluster_of_row):
 
     Two sets with classes may never join, so only those without one search.
     """
-    cdef Tree tree = Tree(sets, X, cluster_of_row)
+    cdef SetTree tree = SetTree(sets, X, cluster_of_row)
     clusters = np.asarray(tree.clusters)
     changes = (np.diff(clusters, prepend=-1) != 0) | (np.arange(len(clusters)) % LEAF == 0)
     cdef const Py_ssize_t[::1] starts = np.append(np.flatnonzero(changes), len(clusters))
@@ -83,7 +83,7 @@ def rows_by_leaf(X, cluster_of_row):
 
     Any cluster that is not tiny gets leaves of its own, which a search can skip all at once.
     """
-    order = tree_order(X, False)
+    order = spatial_order(X)
     clusters = cluster_of_row[order]
     tiny = np.bincount(clusters)[clusters] < LEAF // 2
     sections = number_by_first_row(np.where(tiny, 0, clusters + 1))
@@ -95,7 +95,7 @@ def rows_by_leaf(X, cluster_of_row):
 
 
 @cython.final
-cdef class Tree:
+cdef class SetTree:
     """Node 1 is the root, node ``i`` has children ``2i`` and ``2i + 1``, and leaves come last."""
 
     cdef ConstrainedSets sets

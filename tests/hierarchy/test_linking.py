@@ -1,4 +1,4 @@
-"""What `linkage` and `cut` accept and refuse."""
+"""What `linkage` accepts and refuses."""
 
 import numpy as np
 import pandas as pd
@@ -163,28 +163,20 @@ def test_too_many_rows_are_refused_before_any_distance():
         linkage(np.zeros((2_000_000, 1)), "complete")
 
 
-def test_cut_is_exact_under_ties_and_agrees_with_scipy():
-    Z = linkage([[0], [1], [2], [3]], "single")
-    assert [cut(Z, k).max() + 1 for k in range(1, 5)] == [1, 2, 3, 4]
-    assert cut(Z, height=1).tolist() == [0, 1, 2, 3]
-    Z = hierarchy.linkage(X, "ward")
-    for k in 1, 5, 70:
-        np.testing.assert_array_equal(cut(Z, k), hierarchy.cut_tree(Z, k).ravel())
+def test_series_are_aligned_with_a_frame():
+    frame = pd.DataFrame(X, index=[f"row {i}" for i in range(70)])
+    given = {"partial_labels": np.arange(70) % 5 - 1, "sources": np.arange(70) // 2}
+    shuffled = {
+        name: pd.Series(values, frame.index).sample(frac=1, random_state=0)
+        for name, values in given.items()
+    }
+    np.testing.assert_array_equal(linkage(frame, **shuffled), linkage(X, **given))
 
 
-@pytest.mark.parametrize(
-    ("Z", "options", "message"),
-    [
-        ([[0, 1, 1, 2]], {}, "exactly one"),
-        ([[0, 1, 1, 2]], {"n_clusters": 1, "height": 1}, "exactly one"),
-        ([[0, 1, 1, 2]], {"n_clusters": 3}, "from 1 to n_samples=2"),
-        ([[0, 1, 1, 2]], {"height": np.nan}, "height"),
-        ([[0, 1, 1]], {"n_clusters": 1}, "shape"),
-        ([[0, 7, 1, 2]], {"n_clusters": 1}, "not a linkage matrix"),
-        ([[0, 3, 1, 2], [1, 2, 1, 3]], {"n_clusters": 1}, "not a linkage matrix"),
-        ([[0, 1, 2, 2], [2, 3, 1, 3]], {"height": 1.5}, "more than once"),
-    ],
-)
-def test_bad_cuts(Z, options, message):
-    with pytest.raises(ValueError, match=message):
-        cut(Z, **options)
+def test_a_pair_of_infinite_weight_needs_a_hard_method():
+    pairs = sparse.coo_array(([np.inf, 1], ([0, 2], [1, 3])), shape=(70, 70))
+    for options in HARD:
+        expected = linkage(X, must_link=[(0, 1), (2, 3)], **options)
+        np.testing.assert_array_equal(linkage(X, must_link=pairs, **options), expected)
+    with pytest.raises(ValueError, match=r"weight inf.*penalty=np\.inf"):
+        linkage(X, must_link=pairs)

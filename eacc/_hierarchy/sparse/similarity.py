@@ -39,6 +39,12 @@ class Similarity:
         graph = Graph(distances.indptr, distances.indices, values)
         return cls(graph, rows, ceiling, scale, ceiling - height * scale)
 
+    @classmethod
+    def negated(cls, distances: sparse.csr_array, missing: float) -> Self:
+        """For single link, which only compares, so that no subtraction need round its heights."""
+        graph = Graph(distances.indptr, distances.indices, -distances.data)
+        return cls(graph, np.arange(graph.size), 0, 1, -missing)
+
     def distance(self, similarities: Floats | float) -> Floats:
         return np.subtract(self.ceiling, similarities, dtype=np.float64) / self.scale
 
@@ -79,14 +85,14 @@ def hard_average(
     forest.merge(pairs[order], similarity.distance(means[order]) if height is None else height)
 
 
-def soft_average(forest: Forest, similarity: Similarity, rules: Rules, penalty: float) -> Leftovers:
+def soft_average(forest: Forest, similarity: Similarity, rules: Rules) -> Leftovers:
     """Make the merges of Equation 3 whose mean similarity is above the floor."""
-    penalty *= similarity.scale
+    penalty = rules.penalty * similarity.scale
     constraints, sets = rules.constraints, rules.barriers.sets(forest.cluster_of_row)
     pairs, pulls = constraints.pulls()
     sums = penalty * pulls * forest.pair_weights(pairs)
     adjacency = _adjacency(forest, similarity, forest.cluster_of_row[pairs], sums)
-    counts = histograms(forest, constraints.classes)
+    counts = _histograms(forest, constraints.classes)
     labels = LabelTerm(adjacency, sets, counts, counts.sum(axis=1), penalty)
     merges, means = average_link(adjacency, labels, sets, similarity.floor)
     adjacent = pairs
@@ -98,7 +104,7 @@ def soft_average(forest: Forest, similarity: Similarity, rules: Rules, penalty: 
 
 
 def finish_soft_average(
-    forest: Forest, similarity: Similarity, rules: Rules, leftovers: Leftovers, penalty: float
+    forest: Forest, similarity: Similarity, rules: Rules, leftovers: Leftovers
 ) -> None:
     """Merge the last clusters, all of which repel each other.
 
@@ -109,8 +115,8 @@ def finish_soft_average(
     sets = rules.barriers.sets(forest.cluster_of_row)
     if sets.finished() or not rules.constraints.has_links:
         return
-    penalty *= similarity.scale
-    counts = histograms(forest, classes)
+    penalty = rules.penalty * similarity.scale
+    counts = _histograms(forest, classes)
     labelled, pooled = counts.sum(axis=1), np.ones(n_clusters, dtype=bool)
     if rules.constraints.has_sources:
         # The ties have merged all that they could, so only labels can repel without an entry.
@@ -154,7 +160,7 @@ def _symmetric(size: int, pairs: Indices, sums: Floats) -> Graph:
     return Graph.of(sparse.csr_array((np.tile(sums, 2), tuple(ends.T)), shape=(size, size)))
 
 
-def histograms(forest: Forest, classes: Indices) -> sparse.csr_array:
+def _histograms(forest: Forest, classes: Indices) -> sparse.csr_array:
     """The weight of each class in each cluster."""
     rows = np.flatnonzero(classes >= 0)
     weights = np.ones(len(rows)) if forest.weights is None else forest.weights[rows]

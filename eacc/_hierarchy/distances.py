@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -14,7 +13,6 @@ from sklearn.utils import gen_batches
 from eacc._core.inputs.distances import (
     check_matrix,
     check_square,
-    clip_condensed,
     looks_like_distances,
     read_graph,
     read_numbers,
@@ -23,8 +21,7 @@ from eacc._core.inputs.features import read_features
 from eacc._core.inputs.scaling import unit_exponent
 from eacc._core.notices import warn
 from eacc._core.structures.equal_rows import number_distinct
-from eacc._core.types import Array, DataLike, Floats, Indices
-from eacc._hierarchy.dense.condensed import survey
+from eacc._core.types import Array, DataLike, Floats
 from eacc._hierarchy.dense.euclidean import euclidean_distances
 from eacc._neighbors import embed
 
@@ -79,14 +76,6 @@ def condense(y: Array, metric: str | Callable) -> Floats:
         raise ValueError(f"The {metric} distances of y are beyond floating point. Rescale y.")
     distances = measure(np.ldexp(X, exponent))
     return np.ldexp(distances, -exponent * _DEGREES[metric], out=distances)
-
-
-def surveyed(distances: Floats, n_rows: int) -> tuple[Floats, Indices, Floats, float]:
-    """The distances, or a copy if some were rounded below 0, and their `survey`."""
-    with suppress(ValueError):  # looking for negative ones beforehand would take a whole pass
-        return distances, *survey(distances, n_rows)
-    distances = clip_condensed(distances, n_rows)
-    return distances, *survey(distances, n_rows)
 
 
 def read_sparse(y: sparse.sparray, missing: float | None) -> sparse.csr_array:

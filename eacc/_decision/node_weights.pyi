@@ -1,3 +1,0 @@
-from eacc._core.types import Floats, Indices
-
-def node_weights(children: Indices, row_weights: Floats) -> Floats: ...

@@ -1,1 +1,0 @@
-"""Soft average link for very many classes on few distinct rows."""
