@@ -3,7 +3,7 @@
 import datetime as dt
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -12,6 +12,7 @@ from typing import Any, Literal, Self, TypeAlias
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from narwhals import Series
 
 from eacc._core.arrays import as_list, seconds
 from eacc._core.inputs.labels import is_missing, number_values
@@ -43,7 +44,7 @@ class Cells:
     categorical: bool = False  # by its type
 
     @classmethod
-    def of_series(cls, series: nw.Series, name: str | int) -> Self:
+    def of_series(cls, series: Series, name: str | int) -> Self:
         if series.dtype.is_numeric() or series.dtype in (nw.Datetime, nw.Duration):
             values = series.to_numpy()
             if values.dtype.kind in "iufmM":
@@ -104,13 +105,8 @@ class Cells:
         exact = {as_text(value): code for code, value in enumerate(categories)}
         loose = {retyped(value): code for code, value in enumerate(categories)}
         rows, values = self._distinct
-        codes = [
-            np.nan
-            if value is None
-            else exact.get(as_text(value), loose.get(retyped(value), np.nan))
-            for value in values
-        ]
-        return np.array(codes, dtype=np.float64)[rows]
+        codes = [exact.get(as_text(value), loose.get(retyped(value), np.nan)) for value in values]
+        return np.where([value is None for value in values], np.nan, codes)[rows]
 
     def numbers(self, kind: Kind) -> Array:
         """The values as numbers, with times in seconds and NaN for a gap."""
@@ -125,15 +121,14 @@ class Cells:
         rows, values = self._distinct
         parse = {"number": float, "date": _date_seconds, "duration": _duration_seconds}[kind]
         try:
-            return np.array([parse(value) if _is_given(value) else np.nan for value in values])[
-                rows
-            ]
+            parsed = [parse(value) if _is_given(value) else np.nan for value in values]
         except (TypeError, ValueError) as error:
             raise ValueError(
                 f"Column {self.name!r} is taken for {kind}s, but {error}. Name the file's marks "
                 "for gaps and decimals when you read it. If these are categories, give the column "
                 "a categorical type and use GuidedEAC, or encode it."
             ) from error
+        return np.array(parsed)[rows]
 
     @cached_property
     def _distinct(self) -> tuple[Indices, list[Any]]:
@@ -197,7 +192,7 @@ def _is_given(value: Any) -> bool:
     return value is not None
 
 
-def _most(values: list[Any], test: Any) -> bool:
+def _most(values: list[Any], test: Callable[[Any], object]) -> bool:
     return 2 * sum(bool(test(value)) for value in values) > len(values)
 
 

@@ -54,7 +54,7 @@ def read_answerers(labels: LabelsLike, n_samples: int, name: str) -> tuple[Indic
     """
     if isinstance(labels, list | tuple) and all(isinstance(row, _ROW) for row in labels):
         labels = np.array(labels, dtype=object) if len(set(map(len, labels))) == 1 else labels
-    shape = getattr(labels, "shape", ())
+    shape: tuple[int, ...] = getattr(labels, "shape", ())
     if len(shape) != 2 or shape[1] < 2:
         classes, names = read_classes(labels, n_samples, name)
         return classes[:, None], names

@@ -9,9 +9,11 @@ import numpy as np
 
 from eacc._core.inputs.cells import Category, Cells, Kind
 from eacc._core.inputs.features import as_matrix, read_features
-from eacc._core.inputs.suspects import find_missing_codes, refuse_identifier
+from eacc._core.inputs.suspects import find_missing_codes, is_identifier
 from eacc._core.memory import require_memory
 from eacc._core.types import Array, DataLike, Features, Floats
+
+_MAPPINGS = "categories", "times", "missing_codes"
 
 
 @dataclass(frozen=True)
@@ -60,14 +62,12 @@ class Columns:
 
     def state(self) -> dict[str, Any]:
         """Plain values that JSON keeps as they are."""
-        return {
-            name: [list(item) for item in value.items()] if isinstance(value, dict) else value
-            for name, value in vars(self).items()
-        }
+        state = vars(self)
+        return state | {name: [list(item) for item in state[name].items()] for name in _MAPPINGS}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
-        mappings = {name: dict(state[name]) for name in ("categories", "times", "missing_codes")}
+        mappings: dict[str, Any] = {name: dict(state[name]) for name in _MAPPINGS}
         return cls(**state | mappings)
 
 
@@ -107,20 +107,17 @@ def read_columns(
         features = read_features(X, user, names=names, **options)
         columns = known or Columns(features.shape[1], names)
         _require_count(features.shape[1], columns, user)
-    if not isinstance(features, np.ndarray):
-        return features, columns
-    if known is None:
-        for column in _integer_columns(frame, cells) if columns.count > 1 else []:
-            if columns.kind(column) == "number" and not np.isnan(features[:, column]).any():
-                refuse_identifier(features[:, column], columns.name(column))
-        codes = find_missing_codes(features).items()
-        found = {column: values for column, values in codes if columns.kind(column) == "number"}
-        columns = replace(columns, missing_codes=found)
+    if known is None and isinstance(features, np.ndarray):
+        _refuse_identifiers(features, columns, frame, cells)
+        codes = find_missing_codes(features, skip={*columns.categories, *columns.times})
+        columns = replace(columns, missing_codes=codes)
     return _without_missing_codes(features, columns, gaps), columns
 
 
 def _as_frame(X: DataLike) -> nw.DataFrame | None:
-    frame = nw.from_native(X, eager_only=True, pass_through=True)
+    frame = nw.from_native(X, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        raise TypeError("X is a lazy data frame. Bring it into memory with collect() or compute().")
     return frame if isinstance(frame, nw.DataFrame) else None
 
 
@@ -160,7 +157,7 @@ def _converts_whole(X: Array) -> bool:
 
 def _find_columns(cells: list[Cells], names: list[str | int] | None, tables: bool) -> Columns:
     kinds = dict(enumerate(column.kind(categories=tables) for column in cells))
-    times = {position: kind for position, kind in kinds.items() if kind in ("date", "duration")}
+    times: dict[int, Kind] = {j: kind for j, kind in kinds.items() if kind in ("date", "duration")}
     if not tables and 0 < len(times) < len(cells):
         raise ValueError(
             f"Column {cells[min(times)].name!r} holds {times[min(times)]}s, which have no unit in "
@@ -180,32 +177,41 @@ def _encode(cells: list[Cells], columns: Columns, tables: bool) -> Floats:
     for position, column in enumerate(cells):
         kind = columns.kind(position)
         if kind == "category":
-            values = column.codes(columns.categories[position])
+            matrix[:, position] = column.codes(columns.categories[position])
         elif columns.ticks and (own := column.kind(categories=False)) in unrecorded:
-            values = column.numbers(own) * columns.ticks
+            matrix[:, position] = column.numbers(own) * columns.ticks
         else:
-            values = column.numbers(kind)
-        matrix[:, position] = values
+            matrix[:, position] = column.numbers(kind)
     return matrix
 
 
-def _integer_columns(frame: nw.DataFrame | None, cells: list[Cells] | None) -> list[int]:
-    if frame is not None:
-        return [column for column, kind in enumerate(frame.schema.dtypes()) if kind.is_integer()]
-    types = (set(map(type, column.values)) for column in cells or [])
-    return [column for column, found in enumerate(types) if found == {int}]
+def _refuse_identifiers(
+    X: Array, columns: Columns, frame: nw.DataFrame | None, cells: list[Cells] | None
+) -> None:
+    if frame is None:
+        integers = [set(map(type, column.values)) == {int} for column in cells or []]
+    else:
+        integers = [kind.is_integer() for kind in frame.schema.dtypes()]
+    for column in np.flatnonzero(integers).tolist():
+        if columns.count > 1 and is_identifier(X[:, column], str(columns.name(column))):
+            raise ValueError(
+                f"Column {columns.name(column)!r} numbers the rows, so it holds identifiers. Drop "
+                "it, or make it the index. If it is a feature, give it a float type."
+            )
 
 
-def _without_missing_codes(X: Array, columns: Columns, gaps: bool) -> Array:
+def _without_missing_codes(X: Features, columns: Columns, gaps: bool) -> Features:
     """With NaN for each code, in a copy if there are any."""
-    X = X.copy() if columns.missing_codes else X
+    if not columns.missing_codes or not isinstance(X, np.ndarray):
+        return X
+    X = X.copy()
     for column, codes in columns.missing_codes.items():
-        rows = np.isin(X[:, column].astype(np.float32), np.array(codes, dtype=np.float32))
+        rows = np.isin(X[:, column], np.array(codes, dtype=X.dtype))
         if not gaps:
             raise ValueError(
                 f"Column {columns.name(column)!r} holds {codes[0]:.10g} in {rows.sum():,} rows, "
                 "far from its other values, like a code for a missing value. Fill those in, or use "
-                "GuidedEAC, which takes gaps. If it is a true value, add 0.5 to the column."
+                "GuidedEAC, which takes gaps. If it is a true value, shift or rescale the column."
             )
         X[rows, column] = np.nan
     return X
@@ -214,11 +220,10 @@ def _without_missing_codes(X: Array, columns: Columns, gaps: bool) -> Array:
 def _require_same_names(names: list[str | int] | None, fitted: list[str | int] | None) -> None:
     """Columns that are only numbered, on either side, are matched by position."""
     if names and fitted and names != fitted and {type(names[0]), type(fitted[0])} == {str}:
-        missing = sorted(set(fitted) - set(names), key=str)
-        unseen = sorted(set(names) - set(fitted), key=str)
         raise ValueError(
             "The feature names should match those that were passed during fit. "
-            f"Columns that are missing: {missing[:5]}. Columns unseen at fit time: {unseen[:5]}."
+            f"Columns that are missing: {sorted(set(fitted) - set(names), key=str)[:5]}. "
+            f"Columns unseen at fit time: {sorted(set(names) - set(fitted), key=str)[:5]}."
         )
 
 

@@ -2,7 +2,7 @@
 
 import zlib
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -63,13 +63,13 @@ class Dataset:
         if isinstance(X, cls):
             return replace(X, sample_weight=read_sample_weight(sample_weight, X.n_rows))
         index, chunked = row_index(X), chunks and is_chunked(X)
-        options = {"min_rows": min_rows, "accept_sparse": accept_sparse, "tables": tables}
+        read = partial(read_columns, user=user, known=like, tables=tables, min_rows=min_rows)
         if chunked:
             n_rows, width = open_chunks(X).shape
-            columns = read_columns(np.zeros((min(n_rows, 2), width)), user, like, **options)[1]
+            columns = read(np.zeros((min(n_rows, 2), width)))[1]
         else:
-            X, columns = read_columns(
-                X, user, like, grow=grow, copy=copy, keep_float32=keep_float32, **options
+            X, columns = read(
+                X, grow=grow, copy=copy, accept_sparse=accept_sparse, keep_float32=keep_float32
             )
             if copy and like is None:
                 equalize_near_repeats(X, columns.categories)
@@ -189,8 +189,8 @@ class Dataset:
         X, codes = None if is_dask(self.X) else self.X, None
         if categories := self.columns.categories:
             most = max(map(len, categories.values()))
-            codes = np.nan_to_num(X[:, list(categories)] + 1).astype(np.min_scalar_type(most))
-            X = np.delete(X, list(categories), axis=1)
+            codes = np.nan_to_num(self.X[:, list(categories)] + 1).astype(np.min_scalar_type(most))
+            X = np.delete(self.X, list(categories), axis=1)
         state = {name: getattr(self, name) for name in self.__dataclass_fields__}
         return state | {"X": X, "codes": codes, "checksum": None, "columns": self.columns.state()}
 

@@ -1,7 +1,7 @@
 """Reading features and sample weights as users hold them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -69,17 +69,18 @@ def read_features(
 
 
 def as_matrix(X: DataLike, *, accept_sparse: bool) -> DataLike:
-    """Lists, a series of vectors and a sparse frame as the matrices that they stand for."""
+    """Lists, a cursor, a series of vectors and a sparse frame as the matrices that they stand for."""
     if hasattr(X, "to_numpy") and not hasattr(X, "columns"):  # a series
         X = np.asarray(X)
     if isinstance(X, np.ndarray) and X.dtype.names:  # records
         X = X.tolist()
-    if isinstance(X, np.ndarray) and X.ndim == 1 and X.dtype == object:
+    if isinstance(X, Iterator) or (isinstance(X, np.ndarray) and X.ndim == 1 and X.dtype == object):
         X = list(X)
     if isinstance(X, list | tuple):
         return _stack(X)
-    if hasattr(X, "columns") and hasattr(X, "sparse"):  # pandas, if all its columns are sparse
-        zeros = all(kind.fill_value == 0 for kind in set(X.dtypes))
+    kinds = set(X.dtypes) if hasattr(X, "iloc") else set()
+    if kinds and all(hasattr(kind, "fill_value") for kind in kinds):  # pandas' sparse columns
+        zeros = all(kind.fill_value == 0 for kind in kinds)
         return X.sparse.to_coo() if accept_sparse and zeros else X.sparse.to_dense()
     return X
 

@@ -15,31 +15,25 @@ _FEWEST_ROWS = 30  # in which a code can stand out
 _LARGEST_SHARE = 0.4  # of the rows; a commoner value is a group of its own
 
 
-def refuse_identifier(integers: Array, name: str | int) -> None:
-    """Refuse a column of integers that all differ, if it is named as ids or has too few gaps."""
+def is_identifier(integers: Array, name: str) -> bool:
+    """Whether they all differ, and are named as ids or lie too densely to be measured."""
     n, glance = len(integers), integers[:_SAMPLED]
-    if not _SAVED_INDEX.fullmatch(str(name)):
-        if n <= 3 or len(np.unique(glance)) < len(glance):
-            return
-        # Measured values that lie so densely would repeat.
-        dense = n > 10 and np.ptp(integers) < n * min(1 + n / 100, 2) - 1
-        if not (dense or _ID_NAME.fullmatch(str(name))) or len(np.unique(integers)) < n:
-            return
-    raise ValueError(
-        f"Column {name!r} numbers the rows, from {integers.min():.0f} to {integers.max():.0f}, so "
-        "it holds identifiers, not a feature. Drop it, or make it the index. If it is a feature, "
-        "give it a float type."
-    )
+    if _SAVED_INDEX.fullmatch(name):
+        return True
+    if n <= 3 or len(np.unique(glance)) < len(glance):
+        return False
+    dense = n > 10 and np.ptp(integers) < n * min(1 + n / 100, 2) - 1
+    return bool(dense or _ID_NAME.fullmatch(name)) and len(np.unique(integers)) == n
 
 
-def find_missing_codes(X: Array) -> dict[int, list[float]]:
+def find_missing_codes(X: Array, skip: set[int]) -> dict[int, list[float]]:
     """By column, repeated values such as 999 that lie farther from the rest than the rest spans."""
     if len(X) < _FEWEST_ROWS:
         return {}
     codes, sample = _CODES.astype(X.dtype), X[:: 1 + len(X) // _SAMPLED]
     ends = np.fmin.reduce(sample), np.fmax.reduce(sample)
     found = {}
-    for column in np.flatnonzero(np.isin(ends, codes).any(axis=0)).tolist():
+    for column in sorted(set(np.flatnonzero(np.isin(ends, codes).any(axis=0)).tolist()) - skip):
         values = X[:, column]
         coded = np.isin(values, codes)
         rest = values[~coded & ~np.isnan(values)]
@@ -47,5 +41,5 @@ def find_missing_codes(X: Array) -> dict[int, list[float]]:
             present, counts = np.unique(values[coded], return_counts=True)
             far = (present > high + (high - low)) | (present < low - (high - low))
             if 1 < counts[far].sum() <= _LARGEST_SHARE * len(X):
-                found[column] = present[far].tolist()
+                found[column] = sorted(_CODES[np.isin(codes, present[far])].tolist())
     return found

@@ -131,3 +131,9 @@ def test_a_file_gives_one_matrix_whatever_its_marks_for_gaps(library):
 
     for mark in "?", "N/A", "n/a", "NA", "NULL", "#N/A", " ":
         np.testing.assert_array_equal(load(mark), load(""))
+
+
+def test_a_cursor_is_read_and_a_lazy_frame_is_not():
+    np.testing.assert_array_equal(read(iter(ROWS))[0], MATRIX)
+    with pytest.raises(TypeError, match="collect"):
+        read(pl.LazyFrame(DATA))
