@@ -115,7 +115,7 @@ def read_columns(
 
 
 def _as_frame(X: DataLike) -> nw.DataFrame | None:
-    frame = nw.from_native(X, pass_through=True)
+    frame = None if isinstance(X, np.ndarray) else nw.from_native(X, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         raise TypeError("X is a lazy data frame. Bring it into memory with collect() or compute().")
     return frame if isinstance(frame, nw.DataFrame) else None

@@ -31,9 +31,10 @@ def find_missing_codes(X: Array, skip: set[int]) -> dict[int, list[float]]:
     if len(X) < _FEWEST_ROWS:
         return {}
     codes, sample = _CODES.astype(X.dtype), X[:: 1 + len(X) // _SAMPLED]
-    ends = np.fmin.reduce(sample), np.fmax.reduce(sample)
+    ends = np.array([np.fmin.reduce(sample), np.fmax.reduce(sample)])
+    suspects = np.flatnonzero((ends[..., None] == codes).any(axis=(0, 2)))
     found = {}
-    for column in sorted(set(np.flatnonzero(np.isin(ends, codes).any(axis=0)).tolist()) - skip):
+    for column in sorted(set(suspects.tolist()) - skip):
         values = X[:, column]
         coded = np.isin(values, codes)
         rest = values[~coded & ~np.isnan(values)]
