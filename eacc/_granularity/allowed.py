@@ -3,6 +3,8 @@
 from bisect import bisect_left, bisect_right
 from numbers import Integral
 
+import numpy as np
+
 from eacc._core.constraints.given import Constraints
 from eacc._core.sklearn_compat import Interval, StrOptions
 from eacc._decision import Sizes
@@ -66,3 +68,9 @@ def nearest_allowed(allowed: range, count: int) -> int:
     """The allowed number nearest to ``count``, the higher in a tie."""
     above = bisect_left(allowed, count)
     return min(allowed[max(above - 1, 0) : above + 1][::-1], key=lambda other: abs(other - count))
+
+
+def spaced_counts(allowed: range, ratio: float) -> list[int]:
+    """The first and last allowed numbers, and those nearest the powers of ``ratio``."""
+    powers = ratio ** np.arange(np.log(allowed[-1]) / np.log(ratio) + 1)
+    return sorted({nearest_allowed(allowed, round(power)) for power in powers})

@@ -7,15 +7,6 @@ A *branch* is a leaf or a merge, numbered as in SciPy: the leaves, then the merg
 import numpy as np
 
 
-def sum_up(const Py_ssize_t[:, ::1] children, own):
-    """For each branch, the sum of ``own`` over itself and all the branches in it."""
-    cdef double[::1] sums = np.array(own, dtype=np.float64)
-    cdef Py_ssize_t n_leaves = children.shape[0] + 1, i
-    for i in range(n_leaves - 1):
-        sums[n_leaves + i] += sums[children[i, 0]] + sums[children[i, 1]]
-    return sums.base
-
-
 def least_up(const Py_ssize_t[:, ::1] children, own):
     """For each branch, the least of ``own`` over itself and all the branches in it."""
     cdef double[::1] least = np.array(own, dtype=np.float64)

@@ -1,41 +1,138 @@
-"""The clusterings that answers choose among. No answer changes them."""
+"""The first guess, and the clusterings that answers choose among. No answer changes them.
 
-from dataclasses import dataclass
+docs/auto.md gives the method as a whole.
+"""
+
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
-from eacc._core.types import Array, Floats, Indices
+from eacc._core.inputs.dataset import Dataset
+from eacc._core.inputs.labels import first_rows
+from eacc._core.types import Features, Floats, Indices, Mask
 from eacc._evidence.graph import Graph
-from eacc._granularity.guess import guess_clusters
+from eacc._granularity import settings
+from eacc._granularity.allowed import nearest_allowed
+from eacc._granularity.compact import NullComparison
+from eacc._granularity.far_groups import far_groups
+from eacc._granularity.isolated import Isolated, isolated_branches, label_leaves
 from eacc._granularity.tree import FlowTree, build_tree
-from eacc._hierarchy.ties.stages import Positions
-
-LEAST_PART = 3  # rows on each side of a split; fewer are strays, which make no cluster
-NEGLIGIBLE = 0.2  # of the mean size of a level's clusters
-ENOUGH_NODES = 30  # to tell clusters by, without counting repeated rows
+from eacc._hierarchy import Positions
 
 
-@dataclass(frozen=True)
 class Levels:
-    """The first guess, and the nested clusterings that undoing one merge after another gives."""
+    """A tree of the nodes, and ``guess``: the cluster of each row that the data alone suggest.
 
-    tree: FlowTree
-    node_of_row: Indices
-    guess: Indices  # the cluster of each node
-    splits: Indices  # merges, in the order in which they are undone
+    ``n_guessed`` is the number to go with it. It is higher if the tree has too few levels.
+    """
 
-    def cut(self, n_clusters: int, nodes: Indices) -> Indices:
-        """The clusters of some nodes, once ``n_clusters - 1`` splits are made."""
-        borders = self.tree.starts[self.tree.children[self.splits[: n_clusters - 1], 1]]
-        return np.searchsorted(np.sort(borders), self.tree.starts[nodes], side="right")
+    def __init__(
+        self,
+        tree: FlowTree,
+        node_of_row: Indices,
+        present: Mask,
+        positions: Features | None,
+        position_of_row: Indices,
+    ) -> None:
+        self.tree, self.node_of_row, self.present = tree, node_of_row, present
+        self._positions, self._position_of_row = positions, position_of_row
+        groups = self._far_groups()
+        if groups is None:
+            self.n_guessed, of_node = self._guess()
+            self.guess = of_node[node_of_row]
+        else:
+            self.n_guessed, self.guess = int(groups.max()) + 1, groups
+
+    def level(self, n_clusters: int, rows: Indices | slice = slice(None)) -> Indices:
+        """The clusters of some rows: those guessed, if they are as many, or else the tree's."""
+        if n_clusters == self.n_guessed:
+            return self.guess[rows]
+        return self.tree.cut(n_clusters, self.node_of_row[rows])
+
+    def central_rows(self, labels: Indices, allowed: Mask | None = None) -> Indices:
+        """The allowed row of each cluster that has the most neighbours."""
+        rows = self._by_degree if allowed is None else self._by_degree[allowed[self._by_degree]]
+        return rows[np.unique(labels[rows], return_index=True)[1]]
+
+    @cached_property
+    def _by_degree(self) -> Indices:
+        return np.argsort(-np.diff(self.tree.flows.indptr)[self.node_of_row], kind="stable")
+
+    def best_count(self, allowed: range) -> int:
+        """The number guessed, if it is allowed. Otherwise the most compact level, or the nearest."""
+        if self.n_guessed not in allowed and (null := self._null):
+            count = null.best_count(allowed)
+            if null.gap_evidence(count) > settings.BAR:
+                return count
+        return nearest_allowed(allowed, self.n_guessed)
+
+    @cached_property
+    def _null(self) -> NullComparison | None:
+        if self._positions is None:
+            return None
+        return NullComparison.of(
+            self._positions, *np.unique(self._position_of_row[self.present], return_counts=True)
+        )
+
+    def _guess(self) -> tuple[int, Indices]:
+        """The isolated branches or the most compact level, if together they beat the null."""
+        tree, found = self.tree, None
+        for finer in isolated_branches(self.tree):
+            if not self._beats_chance(finer, with_gap=found is None):
+                break
+            found = finer
+        leaves = tree.sizes[: tree.n_leaves]
+        if found is None:
+            # A few values are all neighbours, and show no contrast. Repeats make clusters of them.
+            few = len(leaves) <= settings.TYPICAL_SIZES[0] and leaves.min() >= settings.LEAST_SIZE
+            return (len(leaves), np.arange(len(leaves))) if few else (1, tree.cut(1))
+
+        # Branches that only set outliers apart leave it open whether the rest has clusters.
+        outliers = tree.sizes[found.branches].max(initial=0) > settings.NEARLY_ALL * leaves.sum()
+        if (outliers or found.contrast < settings.CLEAR_CONTRAST) and (null := self._null):
+            count = null.best_count()
+            if outliers:
+                compact = count > len(found.branches) and null.gap_evidence(count) > settings.BAR
+            else:
+                compact = null.is_line or found.contrast < settings.CONTRAST_PER_GAP * null.gap(
+                    count
+                )
+            if compact:
+                return count, tree.cut(count)
+        return len(found.branches), label_leaves(tree, found.branches)
+
+    def _beats_chance(self, found: Isolated, with_gap: bool) -> bool:
+        if found.contrast >= settings.CLEAR_CONTRAST:
+            return True
+        if (null := self._null) is None:
+            return found.contrast > settings.USUAL_CONTRAST
+        evidence = null.gap_evidence(null.best_count()) if with_gap else 0
+        return evidence + null.contrast_evidence(found) > settings.BAR
+
+    def _far_groups(self) -> Indices | None:
+        """The small far group of each row, unless these groups form clusters in their turn."""
+        if self._positions is None:
+            return None
+        places = np.unique(self._position_of_row[self.present])
+        points = Dataset.of(self._positions[places])
+        groups = far_groups(points.X[points.first_row])
+        if groups is None:
+            return None
+        leaders = points.first_row[first_rows(groups)]
+        null = NullComparison.of(points.X, leaders, np.ones(len(leaders)))
+        if null and null.gap_evidence(null.best_count()) > 2 * settings.BAR:
+            return None
+        of_position = np.zeros(self._positions.shape[0], dtype=np.intp)
+        of_position[places] = groups[points.point_of_row]
+        return of_position[self._position_of_row]
 
 
 def find_levels(
     affinity: Graph | sparse.csr_array,
     node_of_row: Indices,
     weights: Floats | None,
-    positions: Array | None,
+    positions: Features | None,
     position_of_row: Indices | None,
 ) -> Levels:
     """Prepare from a symmetric co-association between nodes, in any unit, and the rows' weights.
@@ -45,27 +142,19 @@ def find_levels(
     """
     if not isinstance(affinity, Graph):
         affinity = Graph.of(affinity.astype(np.float64, copy=False))
-    sizes, places = _node_sizes(node_of_row, weights), None
+    if position_of_row is None:
+        position_of_row = np.arange(len(node_of_row))
+    present = np.ones(len(node_of_row), dtype=bool) if weights is None else weights > 0
+    sizes, places = _node_sizes(np.bincount(node_of_row, present)), None
     if positions is not None:
         of_node = np.empty(len(sizes), dtype=np.intp)
-        of_node[node_of_row] = (
-            np.arange(len(node_of_row)) if position_of_row is None else position_of_row
-        )
+        of_node[node_of_row] = position_of_row
         places = Positions(positions, of_node)
     tree = build_tree(affinity, sizes, places)
-    return Levels(tree, node_of_row, guess_clusters(tree), _order_splits(tree))
+    return Levels(tree, node_of_row, present, positions, position_of_row)
 
 
-def _order_splits(tree: FlowTree) -> Indices:
-    """The last merge first, but a small branch waits for a level at which it is not negligible."""
-    smaller = tree.sizes[tree.children].min(axis=1)
-    splits = np.flatnonzero(smaller >= LEAST_PART)[::-1]
-    turns = np.maximum(np.arange(len(splits)) + 2, NEGLIGIBLE * tree.sizes[-1] / smaller[splits])
-    return splits[np.argsort(turns, kind="stable")]
-
-
-def _node_sizes(node_of_row: Indices, weights: Floats | None) -> Floats:
+def _node_sizes(repeats: Floats) -> Floats:
     """The rows of each node. Repeating all the data is no evidence, unless the nodes are few."""
-    sizes = np.bincount(node_of_row, None if weights is None else weights > 0)
-    present = sizes[sizes > 0]
-    return np.ceil(sizes / np.clip(len(present) / ENOUGH_NODES, 1, np.median(present)))
+    present = repeats[repeats > 0]
+    return np.ceil(repeats / np.clip(len(present) / settings.ENOUGH_NODES, 1, np.median(present)))

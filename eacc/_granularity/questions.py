@@ -4,20 +4,19 @@ import numpy as np
 
 from eacc._core.inputs.labels import first_rows
 from eacc._core.types import Indices
+from eacc._granularity import settings
 from eacc._granularity.choice import Choice
 from eacc._granularity.levels import Levels
 
-REACH = 0.7  # the standard deviation of the log of the numbers of clusters that are asked about
-N_PAIRS = 1000
+_N_PAIRS = 1000
 
 
 def rows_of_unseen_classes(levels: Levels, choice: Choice, allowed: Indices) -> Indices:
     """A central allowed row of each cluster that has no label, the largest cluster first."""
-    rows = allowed[choice.unseen[allowed]]
-    degrees = np.diff(levels.tree.flows.indptr)[levels.node_of_row[rows]]
-    rows = rows[np.argsort(-degrees, kind="stable")]
-    clusters, firsts = np.unique(choice.labels[rows], return_index=True)
-    return rows[firsts[np.argsort(-np.bincount(choice.labels)[clusters], kind="stable")]]
+    open_rows = np.zeros_like(choice.unseen)
+    open_rows[allowed] = choice.unseen[allowed]
+    rows = levels.central_rows(choice.labels, open_rows)
+    return rows[np.argsort(-np.bincount(choice.labels)[choice.labels[rows]], kind="stable")]
 
 
 def pairs_between_levels(levels: Levels, choice: Choice) -> Indices:
@@ -25,12 +24,12 @@ def pairs_between_levels(levels: Levels, choice: Choice) -> Indices:
 
     An answer says whether the wanted level has that split. Any first few are a fair sample.
     """
-    if not len(levels.splits):
+    if not len(levels.tree.splits):
         return np.empty((0, 2), dtype=np.intp)
     tree, random = levels.tree, np.random.RandomState(0)
-    counts = np.arange(len(levels.splits)) + 1.5  # between those before and after each split
-    chances = np.exp(-0.5 * (np.log(counts / choice.n_clusters) / REACH) ** 2) / counts
-    sides = tree.children[random.choice(levels.splits, N_PAIRS, p=chances / chances.sum())]
+    counts = np.arange(len(levels.tree.splits)) + 1.5  # between those before and after each split
+    chances = np.exp(-0.5 * (np.log(counts / choice.n_clusters) / settings.REACH) ** 2) / counts
+    sides = tree.children[random.choice(levels.tree.splits, _N_PAIRS, p=chances / chances.sum())]
     leaves = np.argsort(tree.starts[: tree.n_leaves])
     nodes = leaves[random.randint(tree.starts[sides], tree.stops[sides])]
     pairs = np.sort(first_rows(levels.node_of_row)[nodes], axis=1)

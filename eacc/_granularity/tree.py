@@ -1,22 +1,19 @@
 """Average link on a balanced co-association, and the flow into and within each branch."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 from eacc._core.types import Floats, Indices
 from eacc._evidence.graph import Graph
-from eacc._granularity.branches import leaf_runs, sum_up
+from eacc._granularity import settings
+from eacc._granularity.branches import leaf_runs
 from eacc._granularity.strongest import strongest_edges
-from eacc._hierarchy.affinities import link_affinities
-from eacc._hierarchy.ties.stages import Positions
+from eacc._hierarchy import Positions, link_affinities, sum_up
 
-N_EDGES = 50  # kept at each node, which bounds the work on a dense co-association
-# Numbers of nodes, and the power of the affinity at each, which makes borders clearer. Partitions
-# of few rows have smaller clusters, and would be left with too few neighbours.
-SHARPENING = (400, 1000), (1.25, 2)
-N_BALANCING_STEPS = 3
+_N_BALANCING_STEPS = 3
 
 
 @dataclass(frozen=True)
@@ -38,6 +35,20 @@ class FlowTree:
     def n_leaves(self) -> int:
         return len(self.children) + 1
 
+    @cached_property
+    def splits(self) -> Indices:
+        """Merges, the last first, but a small branch waits until it is not negligible."""
+        smaller = self.sizes[self.children].min(axis=1)
+        splits = np.flatnonzero(smaller >= settings.LEAST_PART)[::-1]
+        due = settings.NEGLIGIBLE * self.sizes[-1] / smaller[splits]
+        return splits[np.argsort(np.maximum(np.arange(len(splits)) + 2, due), kind="stable")]
+
+    def cut(self, n_clusters: int, leaves: Indices | None = None) -> Indices:
+        """The clusters of some or all leaves, once ``n_clusters - 1`` splits are made."""
+        borders = np.sort(self.starts[self.children[self.splits[: n_clusters - 1], 1]])
+        places = self.starts[: self.n_leaves] if leaves is None else self.starts[leaves]
+        return np.searchsorted(borders, places, side="right")
+
 
 def build_tree(affinity: Graph, sizes: Floats, places: Positions | None = None) -> FlowTree:
     """Link nodes of the given sizes. Only the ratios between their affinities matter."""
@@ -53,14 +64,14 @@ def build_tree(affinity: Graph, sizes: Floats, places: Positions | None = None) 
 
 def _balance(affinity: Graph, sizes: Floats) -> sparse.csr_array:
     """Keep and sharpen the strongest edges, then scale both their ends as Sinkhorn does."""
-    flows = strongest_edges(affinity, N_EDGES)
+    flows = strongest_edges(affinity, settings.N_EDGES)
     flows.data = (flows.data / (affinity.values.max(initial=0) or 1)) ** np.interp(
-        len(sizes), *SHARPENING
+        len(sizes), *settings.SHARPENING
     )
     flows = flows.maximum(flows.T)
     twins = np.maximum(sizes - 1, 0)  # the rest of a row's own node, at the highest affinity
     scales = np.ones(len(sizes))
-    for _ in range(N_BALANCING_STEPS):
+    for _ in range(_N_BALANCING_STEPS):
         totals = flows @ (scales * sizes) + scales * twins
         scales = np.sqrt(scales / np.where(totals > 0, totals, 1))
     flows.data *= np.repeat(scales, np.diff(flows.indptr)) * scales[flows.indices]

@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.cluster.hierarchy import linkage
 
 from eacc._evidence.graph import Graph
-from eacc._granularity.branches import best_branches, leaf_runs, least_up, sum_up
+from eacc._granularity.branches import best_branches, leaf_runs, least_up
 from eacc._granularity.strongest import strongest_edges
 from eacc._granularity.tree import build_tree
 
@@ -17,7 +17,6 @@ def test_the_passes_over_a_tree_are_the_naive_ones(seed):
     leaves = leaves_of_branches(children)
     own = rng.normal(size=len(leaves))
     within = [[set(inner) <= set(outer) for inner in leaves] for outer in leaves]
-    np.testing.assert_allclose(sum_up(children, own), [own[mask].sum() for mask in within])
     assert least_up(children, own).tolist() == [own[mask].min() for mask in within]
 
     starts, stops = leaf_runs(children)

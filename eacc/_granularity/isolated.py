@@ -1,56 +1,60 @@
-"""The clusters that the data alone suggest: branches that are far easier to cut off than to split.
+"""Clusters of any shape: branches that are far easier to cut off than to split."""
 
-docs/auto.md gives the method as a whole.
-"""
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from eacc._core.types import Floats, Indices
+from eacc._granularity import settings
 from eacc._granularity.branches import best_branches, least_up
 from eacc._granularity.tree import FlowTree
 
-LEAST_SIZE = 8  # rows in a cluster
-TYPICAL_SIZES = 15, 60  # rows in the branches that set the bar: one to three neighbourhoods
-BAR_RANGE = -0.6, 1.3  # from noise in many dimensions to noise along a line; beyond it is no noise
-TRACE = 0.05  # added to every flow, so that a gap is a large ratio and not an infinite one
-SATURATION = 1.5  # how fast a contrast nears its full worth, so that a gap hides no finer clusters
-DETAIL = 0.25  # the power of a cluster's information: of clear clusters, finer ones say more
-COST = 0.12  # of a cluster, in rows, for each root of the number of rows
-NEARLY_ALL = 0.8  # of the rows; a cluster with more is split as the root would be
-FEW_VALUES = 15  # all neighbours, so they show no contrast; if much repeated, each is a cluster
-CHANCE = 0.63  # the root mean square contrast that uniform and Gaussian rows stay below
+
+class Isolated(NamedTuple):
+    """Disjoint branches, of which the new ones are parts of one that was split."""
+
+    branches: Indices
+    contrast: float  # of the new ones: the root mean square over the rows that were split
+    mean_size: float  # likewise
 
 
-def guess_clusters(tree: FlowTree) -> Indices:
-    """The cluster of each leaf."""
+def isolated_branches(tree: FlowTree) -> Iterator[Isolated]:
+    """The best disjoint branches, and then finer ones for as long as one holds nearly all rows.
+
+    Such a branch has only lost some outlying clumps, so it is split as the root was.
+    """
     sizes, n_rows = tree.sizes, tree.sizes[-1]
     contrasts = _contrasts(tree)
     information = np.log(2 * n_rows / np.maximum(sizes, 1))
-    worth = -np.expm1(-SATURATION * contrasts) * information**DETAIL
-    scores = sizes * worth - COST * np.sqrt(n_rows)
+    worth = -np.expm1(-settings.SATURATION * contrasts) * information**settings.DETAIL
+    scores = sizes * worth - settings.COST * np.sqrt(n_rows)
+    # A branch with no flow out of it is a cluster, however small beside the rest.
+    scores = np.maximum(scores, settings.TRACE * worth * (tree.cuts < settings.TRACE))
 
-    # Split the root if its parts beat chance. Likewise a part that only lost some outlying clumps.
     chosen = np.array([len(sizes) - 1])
-    while (largest := sizes[chosen].max()) > NEARLY_ALL * n_rows:
+    while (largest := sizes[chosen].max(initial=0)) > settings.NEARLY_ALL * n_rows:
         finer = best_branches(tree.children, np.where(sizes < largest, scores, 0))
-        parts = np.setdiff1d(finer, chosen)
-        if sizes[parts] @ contrasts[parts] ** 2 < CHANCE**2 * largest:
-            break
-        chosen = finer
-    if len(chosen) == 1 and tree.n_leaves <= FEW_VALUES and sizes.min() >= LEAST_SIZE:
-        return np.arange(tree.n_leaves)
-    return _adopt_strays(tree, _number_leaves(tree, chosen))
+        parts, chosen = np.setdiff1d(finer, chosen), finer
+        contrast = np.sqrt(sizes[parts] @ contrasts[parts] ** 2 / largest)
+        yield Isolated(chosen, contrast, largest / max(len(parts), 1))
+
+
+def label_leaves(tree: FlowTree, branches: Indices) -> Indices:
+    """The cluster of each leaf, if these disjoint branches are the clusters."""
+    return _adopt_strays(tree, _number_leaves(tree, branches))
 
 
 def _contrasts(tree: FlowTree) -> Floats:
     """How much more isolated than a typical small branch each one is, or 0 if it is no cluster."""
-    branches = np.flatnonzero((tree.sizes >= LEAST_SIZE) & (tree.sizes < tree.sizes[-1]))
+    branches = np.flatnonzero((tree.sizes >= settings.LEAST_SIZE) & (tree.sizes < tree.sizes[-1]))
     sizes, isolation = tree.sizes[branches], _isolation(tree, branches)
     # The isolation that chance gives depends on the dimension, so the data must set the bar.
-    typical = isolation[(sizes >= TYPICAL_SIZES[0]) & (sizes <= TYPICAL_SIZES[1])]
+    typical = isolation[sizes == sizes.clip(*settings.TYPICAL_SIZES)]
+    bar = np.median(typical).clip(*settings.TYPICAL_RANGE) if len(typical) else 0
     contrasts = np.zeros(len(tree.sizes))
-    contrasts[branches] = isolation - (np.median(typical).clip(*BAR_RANGE) if len(typical) else 0)
+    contrasts[branches] = isolation - bar
     return contrasts
 
 
@@ -58,11 +62,11 @@ def _isolation(tree: FlowTree, branches: Indices) -> Floats:
     """The log of the conductance of the easiest split within a branch, over that of its cut."""
     first, second = tree.sizes[tree.children].T
     with np.errstate(divide="ignore"):  # a branch of no weight makes no split
-        splits = (tree.bridges + TRACE) * (1 / first + 1 / second)
-    splits[first + second < LEAST_SIZE] = 1
+        splits = (tree.bridges + settings.TRACE) * (1 / first + 1 / second)
+    splits[first + second < settings.LEAST_SIZE] = 1
     inner = least_up(tree.children, np.append(np.ones(tree.n_leaves), splits))[branches]
     sizes = tree.sizes[branches]
-    outer = (tree.cuts[branches] + TRACE) * (1 / sizes + 1 / (tree.sizes[-1] - sizes))
+    outer = (tree.cuts[branches] + settings.TRACE) * (1 / sizes + 1 / (tree.sizes[-1] - sizes))
     return np.log(inner / outer)
 
 
