@@ -63,7 +63,7 @@ def count_edge_votes(
     n_jobs: int | None,
     verbose: bool = False,
 ) -> list[tuple[Array, int]]:
-    """For each batch of partitions, how many keep each edge of the graph whole, and out of how many.
+    """For each batch of partitions, how many keep each edge of the graph, and out of how many.
 
     The partitions are of the default fineness, grow along each point's first `N_NEIGHBORS` edges,
     and are not kept. See `GraphPartitioner` for ``weights`` and ``local``.
@@ -75,10 +75,8 @@ def count_edge_votes(
     partitioner = GraphPartitioner(near, weights, rank=ranks, local=local)
     bounds = np.arange(n_batches + 1) * n_partitions // n_batches
     sizes = np.diff(bounds)
-    votes, lock = (
-        np.zeros((n_batches, *graph.indices.shape), np.min_scalar_type(sizes.max())),
-        Lock(),
-    )
+    votes = np.zeros((n_batches, *graph.indices.shape), np.min_scalar_type(sizes.max()))
+    lock = Lock()
 
     def count(first: int, labels: Array) -> None:
         labels, columns = labels[ranks], (bounds - first).clip(0, labels.shape[1])
