@@ -4,7 +4,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import OutlierMixin, clone
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from eacc._core.types import Array, Floats
@@ -38,8 +40,9 @@ def _check_clusterers(clusterers: Any) -> list[Any]:
             hasattr(clusterer, "fit_predict") and hasattr(clusterer, "get_params")
         ) or isinstance(clusterer, OutlierMixin):
             raise TypeError(
-                "ensemble must be 'kmeans', 'graph', 'labels', a scikit-learn clusterer (with "
-                f"fit_predict and get_params) or a list of them; got {type(clusterer).__name__}."
+                "ensemble must be 'auto', 'kmeans', 'graph', 'labels', a scikit-learn clusterer "
+                f"(with fit_predict and get_params) or a list of them; "
+                f"got {type(clusterer).__name__}."
             )
     return listed
 
@@ -61,15 +64,23 @@ def seeded_clone(clusterer: Any, seed: int, k: int | None) -> Any:
     return clone(clusterer).set_params(**settings)
 
 
+def _weight_keywords(estimator: Any) -> list[str]:
+    """The keywords that pass weights to an estimator, or to each step that takes them."""
+    if isinstance(estimator, Pipeline):
+        steps = estimator.steps
+        return [f"{name}__{key}" for name, step in steps for key in _weight_keywords(step)]
+    return ["sample_weight"] if has_fit_parameter(estimator, "sample_weight") else []
+
+
 def _fit_clone(
     clusterer: Any, X: Floats, weights: Floats | None, seed: int, k: int, *, resize: bool
 ) -> Array:
-    weighs = weights is not None and has_fit_parameter(clusterer, "sample_weight")
-    keywords = {"sample_weight": np.array(weights)} if weighs else {}
-    # Copies, because some clusterers work in place.
-    found = seeded_clone(clusterer, seed, k if resize else None).fit_predict(
-        np.array(X), **keywords
-    )
+    names = [] if weights is None else _weight_keywords(clusterer)
+    # Copies, because some clusterers work in place. Routing would refuse the steps' keywords.
+    with config_context(enable_metadata_routing=False):
+        found = seeded_clone(clusterer, seed, k if resize else None).fit_predict(
+            np.array(X), **{name: np.array(weights) for name in names}
+        )
     name = f"The result of {type(clusterer).__name__}.fit_predict"
     if np.shape(found) != (len(X),):
         raise ValueError(f"{name} must have shape ({len(X)},); got {np.shape(found)}.")

@@ -37,12 +37,8 @@ class Sampling:
     ) -> Self:
         n_rows = min(max(round((max_samples or 1) * X.shape[0]), 2), X.shape[0])
         n_columns = max(round((max_features or 1) * X.shape[1]), 1)
-        points = Dataset.of(X).point_of_row if n_rows < X.shape[0] else None
+        points = Dataset(X).point_of_row if n_rows < X.shape[0] else None
         return cls(X, weights, n_rows, n_columns, points)
-
-    @property
-    def is_whole(self) -> bool:
-        return (self.n_rows, self.n_columns) == self.X.shape
 
 
 def fit_members(

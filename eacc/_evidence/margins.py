@@ -7,7 +7,7 @@ from sklearn.utils.validation import check_non_negative
 
 from eacc._core.inputs.features import read_features
 from eacc._core.inputs.labels import read_clusters
-from eacc._core.inputs.order import row_index, warn_if_reordered
+from eacc._core.inputs.order import aligned, row_index
 from eacc._core.parallel import map_blocks
 from eacc._core.types import DataLike, Floats, Indices, LabelsLike
 from eacc._evidence.graph import Graph
@@ -45,8 +45,7 @@ def confidence(coassociation: DataLike, labels: LabelsLike) -> Floats:
     """
     matrix = read_features(coassociation, "confidence", name="coassociation", accept_sparse=True)
     check_non_negative(matrix, "coassociation")
-    clusters = read_clusters(labels, "labels")
-    warn_if_reordered(row_index(coassociation), "coassociation", labels=labels)
+    clusters = read_clusters(aligned(labels, row_index(coassociation), "labels"), "labels")
     n_rows = len(clusters)
     if matrix.shape != (n_rows, n_rows):
         raise ValueError(

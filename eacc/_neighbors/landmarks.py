@@ -21,7 +21,7 @@ from eacc._neighbors.points import as_points
 from eacc._neighbors.quantized.codes import spread
 from eacc._neighbors.quantized.search import CellSearch
 
-Embedding = Callable[[Any, int], Array]  # from a block and its first row to float32 points
+Embedding = Callable[[Any, int], Array]  # from a block and its first row to points
 
 _MOST_TREE_AXES = 6
 _ENOUGH = 16  # landmarks of a group, for it to hold most of their neighbours
@@ -42,16 +42,26 @@ class LandmarkSearch:
         return type(self), (self.points, self.n_sampled)
 
     def find(self, points: Array) -> tuple[Array, Floats]:
-        """Each point's landmark as int32, and the squared distance to it."""
-        lists = self._search(points)
-        return lists.points[:, 0], lists.lengths[:, 0]
+        """Each point's landmark as int32, and the squared distance to it, as `squares` gives it."""
+        nearest = self._search(points).points[:, 0].copy()
+        return nearest, self.squares(points, self.points[nearest])
+
+    def squares(self, points: Array, others: Array) -> Floats:
+        """Squared distances, which are scaled if the points are float64, so as to stay finite."""
+        with np.errstate(over="ignore"):
+            offsets = (points - others).astype(np.float64, copy=False)
+            offsets *= self._scale
+            return np.einsum("ij,ij->i", offsets, offsets)
+
+    @cached_property
+    def _scale(self) -> float:
+        return 2.0 ** as_points(self.points[: self.n_sampled]).exponent
 
     @cached_property
     def _search(self) -> Callable[[Array], Lists]:
         if self.points.shape[1] <= _MOST_TREE_AXES:
             return NearestRows(self.points).lists
-        cells = CellSearch(as_points(self.points), self.n_sampled)
-        return lambda points: cells.find(as_points(points))
+        return CellSearch(self.points, self.n_sampled).find
 
 
 def draw_rows(n_rows: int, count: int, seed: int, weights: Floats | None = None) -> Indices:
@@ -80,7 +90,7 @@ def find_landmarks(
     radii = np.zeros(len(sample))
     if len(sample) > _ENOUGH:
         ends = neighbor_graph(sample, _ENOUGH, n_jobs=n_jobs).indices[:, -1]
-        radii = np.square(sample - sample[ends], dtype=np.float64).sum(axis=1)
+        radii = search.squares(sample, sample[ends])
     limit = np.quantile(radii, 1 - min(_SPARSEST, len(rows) / len(chunks)))
 
     blocks = chunks.map("Landmarks", _assign, embed, search, radii, limit)
@@ -88,7 +98,7 @@ def find_landmarks(
     del blocks
     counting = np.arange(len(far)) if weights is None else np.flatnonzero(weights[far])
     least_gap = (2 * limit**0.5 - np.median(radii) ** 0.5) ** 2
-    groups = _rare_groups(points[counting], gaps[counting], least_gap, n_jobs)
+    groups = _rare_groups(search, points[counting], gaps[counting], least_gap, n_jobs)
     if not groups:
         return search, rows, of_row
     budget = max(len(rows) // 4, 2 * _ENOUGH)
@@ -121,11 +131,11 @@ def _assign(
     nearest, lengths = search.find(points)
     gaps = np.maximum(lengths, radii[nearest])
     far = np.flatnonzero(gaps > limit)
-    return nearest.copy(), first_row + far, points[far], gaps[far]
+    return nearest, first_row + far, points[far], gaps[far]
 
 
 def _rare_groups(
-    points: Array, gaps: Floats, least_gap: float, n_jobs: int | None
+    search: LandmarkSearch, points: Array, gaps: Floats, least_gap: float, n_jobs: int | None
 ) -> list[Indices]:
     """The sets of mutual neighbours whose mean gap is large, the tightest for their gap first.
 
@@ -139,7 +149,7 @@ def _rare_groups(
     labels = components(len(points), np.column_stack([firsts, ends[firsts, places]]))
     sizes = np.bincount(labels)
     gap = np.bincount(labels, gaps) / sizes
-    lengths = np.square(points - points[ends[:, -1]], dtype=np.float64).sum(axis=1)
+    lengths = search.squares(points, points[ends[:, -1]])
     looseness = np.bincount(labels, lengths) / sizes / gap
     found = np.flatnonzero((sizes >= _SMALLEST_GROUP) & (gap > least_gap) & (looseness < 1))
     members = np.split(np.argsort(labels, kind="stable"), np.cumsum(sizes))

@@ -6,11 +6,11 @@ import numpy as np
 
 from eacc._core.inputs.dataset import Dataset
 from eacc._core.parallel import map_blocks, progress_bar
-from eacc._core.types import Array, Features, Indices
+from eacc._core.types import Array, Features, Floats, Indices
 from eacc._neighbors.balls import Balls
-from eacc._neighbors.brute import WideSearch, wide_search
+from eacc._neighbors.brute import BruteIndex, WideSearch, wide_search
 from eacc._neighbors.lists import Lists
-from eacc._neighbors.packed import PackedIndex
+from eacc._neighbors.index import Index
 from eacc._neighbors.points import DensePoints, Points, as_points
 from eacc._neighbors.search import arrange, block_size, choose_index
 from eacc._neighbors.tree import Tree, spatial_order
@@ -93,11 +93,19 @@ class NearestRows:
         return self._search.find(as_points(X, like=self._sites), min(k, len(self._rows)), n_jobs)
 
 
-class _TreeSearch:
-    """Lists of nearest points, read off the tree's balls."""
+def weighted_hosts(points: Features, weights: Floats, n_jobs: int | None) -> tuple[Indices, Indices]:
+    """The rows of some weight, and for every row which of those it is, or else is nearest to."""
+    kept, hosts = np.flatnonzero(weights), np.cumsum(weights > 0) - 1
+    if len(weightless := np.flatnonzero(weights == 0)):
+        hosts[weightless] = NearestRows(points[kept]).find(points[weightless], n_jobs)
+    return kept, hosts
 
-    def __init__(self, index: PackedIndex) -> None:
-        self._index, self._tree = index, index.sites
+
+class _TreeSearch:
+    """Lists of nearest points, read off the balls of an index whose sites are a `Tree`."""
+
+    def __init__(self, index: Index, tree: Tree) -> None:
+        self._index, self._tree = index, tree
         self._ones = np.ones(len(self._tree), dtype=np.int32)
 
     def among_themselves(self, k: int, n_jobs: int | None, verbose: bool) -> Lists:
@@ -135,8 +143,8 @@ def _open_search(
     if isinstance(arranged, Tree):
         ones = np.ones(len(sites), dtype=np.int32)
         index = choose_index(arranged, ones, k, "auto" if exact else "approximate")
-        if isinstance(index, PackedIndex):
-            return _TreeSearch(index)
+        if not isinstance(index, BruteIndex):  # which would read its balls off such lists
+            return _TreeSearch(index, arranged)
     return wide_search(sites, exact, n_jobs)
 
 

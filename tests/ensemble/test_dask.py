@@ -4,7 +4,9 @@ import os
 import pickle
 
 import dask.array as da
+import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 import psutil
 import pytest
 from distributed import Client, LocalCluster
@@ -107,7 +109,8 @@ def on_the_graph(rows, **options):
     return EAC(5, ensemble="graph", n_partitions=20, random_state=0, **options).fit(rows)
 
 
-def test_a_dask_array_gives_the_partitions_of_a_memory_map(client, tmp_path, capsys):
+def test_a_dask_array_gives_the_partitions_of_a_memory_map(client, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("eacc._core.inputs.chunks._LARGEST_LOADED_MAP", 0)
     np.save(tmp_path / "X.npy", EMBEDDINGS)
     expected = on_the_graph(np.load(tmp_path / "X.npy", mmap_mode="r"))
     assert consistency_index(BLOB, expected.labels_) == 1
@@ -140,6 +143,12 @@ def test_a_worker_dies_while_the_graph_is_built(client, tmp_path):
     client.wait_for_workers(2, timeout=60)
     assert len(before - set(client.run(os.getpid).values())) == 1
     assert np.array_equal(model.partitions_, on_the_graph(rows).partitions_)
+
+
+def test_rows_that_come_from_a_shuffle(client):
+    frame = pd.DataFrame(EMBEDDINGS).rename(columns=str).assign(key=np.arange(3000)[::-1])
+    rows = dd.from_pandas(frame, 3).set_index("key").to_dask_array(lengths=True)
+    assert consistency_index(BLOB[::-1], on_the_graph(rows).labels_) == 1
 
 
 def test_bad_dask_arrays(client):

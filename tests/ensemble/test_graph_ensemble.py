@@ -11,7 +11,6 @@ from scipy import sparse
 from sklearn.metrics import pairwise_distances_argmin
 
 from eacc import EAC, consistency_index, violations
-from eacc._ensemble.graph import chunks
 from eacc._evidence import coassociation
 
 RNG = np.random.default_rng(0)
@@ -22,6 +21,11 @@ NEW = X[:50] + RNG.normal(size=(50, 40)).astype(np.float32)
 
 def graph(n_clusters=4, **options):
     return EAC(n_clusters, **{"ensemble": "graph", "n_partitions": 30, "random_state": 0} | options)
+
+
+@pytest.fixture(autouse=True)
+def _every_memory_map_is_chunked(monkeypatch):
+    monkeypatch.setattr("eacc._core.inputs.chunks._LARGEST_LOADED_MAP", 0)
 
 
 def mapped(folder, rows):
@@ -104,10 +108,10 @@ def test_awkward_rows(tmp_path, kind, in_chunks):
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 def test_a_memory_map_is_not_copied_and_predicts(tmp_path, monkeypatch, metric):
-    monkeypatch.setattr(chunks, "_CHUNK_VALUES", 5000)
+    monkeypatch.setattr("eacc._neighbors.chunked.graph._STRETCH_VALUES", 5000)
     rows = mapped(tmp_path, X)
     model = graph(60, metric=metric).fit(rows)
-    assert model._X is rows
+    assert model._data.X is rows
     expected = model.labels_[pairwise_distances_argmin(NEW, X, metric=metric)]
     assert np.array_equal(model.predict(NEW), expected)
     assert np.array_equal(pickle.loads(pickle.dumps(model)).predict(NEW), expected)
@@ -127,7 +131,7 @@ def test_a_very_large_consensus_drops_only_the_weakest_votes(monkeypatch):
     monkeypatch.setattr(coassociation, "_THIN_NODES", 1)
     monkeypatch.setattr(coassociation, "_THIN_ENTRIES", 50)
     model = graph(8, n_partitions=100).fit(np.vstack([X, X + 100]))
-    evidence, exact = model._fitted().evidence, naive_coassociation(model.partitions_)
+    evidence, exact = model._consensus().evidence, naive_coassociation(model.partitions_)
     assert evidence.fewest_votes > 1
     kept = np.where(np.round(100 * exact) >= evidence.fewest_votes, exact, 0)
     assert np.array_equal(evidence.to_csr().toarray(), kept)
@@ -139,11 +143,6 @@ def test_verbose_shows_each_phase(capsys):
     graph(verbose=True).fit(X)
     shown = capsys.readouterr().err
     assert all(phase in shown for phase in ["Neighbours", "Partitions", "Co-assoc", "Linkage"])
-
-
-def test_slow_kmeans_points_to_the_graph_before_it_starts():
-    with pytest.raises(UserWarning, match='ensemble="graph"'):  # warnings are errors here
-        EAC(n_partitions=2000).fit(RNG.normal(size=(8000, 100)))
 
 
 @pytest.mark.parametrize("n_features", [1, 2, 30])
@@ -162,5 +161,5 @@ def test_paths_among_many_features_keep_away_from_hubs(monkeypatch):
         return votes.multiply(y[:, None] == y).sum() / votes.sum()
 
     local = purity()
-    monkeypatch.setattr("eacc._ensemble.graph.ensemble._FEW_FEATURES", 1000)
+    monkeypatch.setattr("eacc._ensemble.graph.links._FEW_FEATURES", 1000)
     assert local > purity() + 0.02

@@ -10,39 +10,19 @@ from eacc._core.parallel import progress_bar
 from eacc._core.types import Array, Features, Floats, Indices, Seed
 from eacc._ensemble.draws import check_k_range, default_k_range, draw_partitions
 from eacc._ensemble.ensemble import Ensemble, invert, order_by_place, require_partitions
+from eacc._ensemble.graph.links import N_NEIGHBORS, Links, link_points
 from eacc._ensemble.graph.partitions import GraphPartitioner
 from eacc._ensemble.graph.sweeps import count_kept
 from eacc._ensemble.overlap import order_by_overlap
 from eacc._ensemble.packing import pack
-from eacc._neighbors import Neighbors, neighbor_graph
+from eacc._neighbors import Neighbors
 
-N_NEIGHBORS = 15
-_FEW_FEATURES = 50  # with no more there are no hubs, and plain lengths follow shapes better
 _N_TRIALS = 8  # partitions that are grown only to find an order of the points
 
 
-def link_points(
-    X: Features, n_jobs: int | None, verbose: bool = False
-) -> tuple[Neighbors, Indices]:
-    """The neighbour graph of the distinct rows, and which of them each row is."""
-    rows = Dataset(X)
-    if rows.n_points == 1:
-        no_edges = Neighbors(np.empty((1, 0), np.int32), np.empty((1, 0), np.float32))
-        return no_edges, rows.point_of_row
-    k = min(N_NEIGHBORS, rows.n_points - 1)
-    graph = neighbor_graph(X, k, distinct=rows.first_row, n_jobs=n_jobs, verbose=verbose)
-    return graph, rows.point_of_row
-
-
-def ordered_partitioner(
-    neighbors: Neighbors,
-    point_of_row: Indices,
-    n_features: int,
-    weights: Floats | None,
-    n_jobs: int | None,
-) -> GraphPartitioner:
+def ordered_partitioner(links: Links, weights: Floats | None, n_jobs: int | None) -> GraphPartitioner:
     """Renumber the points so that those of one cluster are close together in memory."""
-    return _partitioner(neighbors, point_of_row, n_features, weights, _ranks(neighbors, n_jobs))
+    return _partitioner(links, weights, _ranks(links.neighbors, n_jobs))
 
 
 def _ranks(neighbors: Neighbors, n_jobs: int | None) -> Array:
@@ -117,16 +97,11 @@ def graph_ensemble(
 
 
 def one_graph_partition(X: Features, weights: Floats | None, seed: int, k: int) -> Array:
-    neighbors, points = link_points(X, n_jobs=1)
-    return _partitioner(neighbors, points, X.shape[1], weights).grow(seed, k)[0][points]
+    links = link_points(Dataset(X), n_jobs=1)
+    return _partitioner(links, weights).grow(seed, k)[0][links.point_of_row]
 
 
-def _partitioner(
-    neighbors: Neighbors,
-    point_of_row: Indices,
-    n_features: int,
-    weights: Floats | None,
-    rank: Array | None = None,
-) -> GraphPartitioner:
-    of_points = None if weights is None else np.bincount(point_of_row, weights).astype(np.float64)
-    return GraphPartitioner(neighbors, of_points, point_of_row, rank, n_features > _FEW_FEATURES)
+def _partitioner(links: Links, weights: Floats | None, rank: Array | None = None) -> GraphPartitioner:
+    of_row = links.point_of_row
+    of_points = None if weights is None else np.bincount(of_row, weights).astype(np.float64)
+    return GraphPartitioner(links.neighbors, of_points, of_row, rank, links.has_hubs)

@@ -33,7 +33,7 @@ class Leaves:
 
 def distinct_rows(X: Floats) -> tuple[Floats, Indices]:
     """The distinct rows, centred and scaled, and which of them each row is."""
-    rows = Dataset.of(to_unit_box(np.ascontiguousarray(X, dtype=np.float64), headroom=_HEADROOM))
+    rows = Dataset(to_unit_box(np.ascontiguousarray(X, dtype=np.float64), headroom=_HEADROOM))
     return rows.points, rows.point_of_row
 
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from eacc._core.arrays import realigned
 from eacc._core.memory import require_memory
-from eacc._core.notices import warn
 from eacc._core.parallel import count_threads, map_blocks, progress_bar
 from eacc._core.types import Array, Floats, Indices, Seed
 from eacc._ensemble.draws import check_k_range, default_k_range, draw_partitions
@@ -21,9 +20,6 @@ from eacc._ensemble.packing import pack
 
 _MANY_ROWS = 16_000  # with fewer, boxes hardly ever pay beyond three features
 _FEW_NEAR = 0.09  # where the two kernels were measured to break even
-_MINUTES = (
-    5e11  # rows times features times centres, over all partitions, that take a thread so long
-)
 
 
 def kmeans_ensemble(
@@ -50,11 +46,6 @@ def kmeans_ensemble(
     del rows, numbers
     order, places = order_by_place(leaves.places)
     n_threads = min(count_threads(n_jobs), n_partitions)
-    if kernel is SlackLloyd and leaves.tiles.size * float(ks.sum()) > _MINUTES * n_threads:
-        warn(
-            f"k-means on {len(X):,} rows of {X.shape[1]:,} features may take minutes, since its "
-            'time grows with the square of the rows. ensemble="graph" takes near-linear time.'
-        )
 
     with progress_bar("Partitions", n_partitions, verbose) as bar:
         if dask_client():

@@ -4,13 +4,15 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from eacc._core.inputs.chunks import Chunks, LocalChunks
-from eacc._core.types import Array, Indices
+from eacc._core.inputs.scaling import unit_exponent
+from eacc._core.types import Array, Features, Indices
 from eacc._neighbors.chunked import local
-from eacc._neighbors.chunked.steps import Found, Plan, Reader, pick, pick_codes, search_chunk
+from eacc._neighbors.chunked.steps import Found, Plan, Reader, search_chunk, take_points
 from eacc._neighbors.lists import EMPTY, Lists
-from eacc._neighbors.nearest import Neighbors
+from eacc._neighbors.nearest import NearestRows, Neighbors
 from eacc._neighbors.points import DensePoints, as_points
 from eacc._neighbors.quantized.cells import SAMPLE_PER_CELL, Cells, nearest_cells
 from eacc._neighbors.quantized.codes import Codes, Frame, spread
@@ -24,6 +26,7 @@ from eacc._neighbors.quantized.search import (
 
 _GROUP_BYTES = 2**25  # of a group's own rows; those that visit it add a few times as much
 _QUERY_VALUES = 2**20  # of the rows that are searched for exactly in one pass
+_STRETCH_VALUES = 2**24
 _RANKING = 0.96  # of the true neighbours, which codes must rank among the first k to travel alone
 
 
@@ -45,10 +48,25 @@ def chunked_graph(chunks: Chunks, k: int, *, metric: str, n_jobs: int | None = N
     short, step = np.flatnonzero(lists.points[:, -1] == EMPTY), _QUERY_VALUES // n_columns + 1
     for start in range(0, len(short), step):
         rows = short[start : start + step]
-        nearest = search.nearest(search.take(rows), k + 1)
+        nearest = search.nearest(search.take(rows), k + 1)[0]
         lists.points[rows], lists.lengths[rows] = EMPTY, np.inf  # drop any estimates
         lists.add(rows, nearest.points, nearest.lengths)
     return Neighbors.of(lists.points, lists.lengths, search.reader.exponent)
+
+
+def nearest_in_chunks(chunks: Chunks, metric: str, points: Features, n_jobs: int | None) -> Indices:
+    """The position of the nearest row to each point, from one stretch of rows at a time."""
+    points = points.toarray() if sparse.issparse(points) else points
+    nearest, least = np.zeros(len(points), dtype=np.intp), np.full(len(points), np.inf)
+    step, scale = 1 + _STRETCH_VALUES // chunks.shape[1], None
+    for start in range(0, len(chunks), step):
+        rows = take_points(chunks, metric, np.arange(start, min(start + step, len(chunks))))
+        scale = scale or np.ldexp(1.0, min(unit_exponent(rows), 1000))
+        found = NearestRows(rows).find(points, n_jobs)
+        lengths = np.square(scale * rows[found] - scale * points).sum(axis=1)
+        nearest[lengths < least] = start + found[lengths < least]
+        least = np.minimum(least, lengths)
+    return nearest
 
 
 def _scan(chunks: Any, plan: Plan) -> Iterable[Found]:
@@ -65,39 +83,39 @@ class _Search:
     def __init__(self, chunks: Chunks, k: int, metric: str, n_jobs: int | None) -> None:
         n = len(chunks)
         self._chunks, self._n, self._k, self._metric, self._n_jobs = chunks, n, k, metric, n_jobs
-        self._rows = spread(n, min(SAMPLE_PER_CELL * count_cells(n, k), n // 8 + 1))
-        sample = self.take(self._rows)
+        sample = self.take(spread(n, min(SAMPLE_PER_CELL * count_cells(n, k), n // 8 + 1)))
         points = as_points(sample)
         assert isinstance(points, DensePoints)
         self.reader = Reader(metric, points.exponent, Frame.around(points))
         self._sample = self.reader.codes(sample)
-        checked = spread(len(sample), CHECKED_POINTS, seed=1)
-        self._checked, self._queries = self._rows[checked], sample[checked]
+        self._queries = sample[spread(len(sample), CHECKED_POINTS, seed=1)]
 
     def take(self, rows: Indices) -> Array:
-        """Some sorted rows, embedded."""
-        return np.concatenate(self._chunks.map("Sampling", pick, self._metric, rows))
+        return take_points(self._chunks, self._metric, rows)
 
-    def nearest(self, queries: Array, k: int) -> Lists:
-        """Exactly the ``k`` nearest rows to some embedded ones."""
+    def nearest(self, queries: Array, k: int) -> tuple[Lists, Codes]:
+        """Exactly the ``k`` nearest rows to some embedded ones, and their codes in order of row."""
         lists = Lists(len(queries), k)
         in_sample = find_exactly(self.reader.codes(queries), self._sample, k, self._n_jobs)
         arguments = self.reader, queries, k, in_sample.lengths[:, -1]
-        for found in self._chunks.map("Exact search", search_chunk, *arguments):
+        blocks = self._chunks.map("Exact search", search_chunk, *arguments)
+        for found, _ in blocks:
             lists.add(*found)
-        return lists
+        wanted = np.unique(lists.points)
+        tables = [
+            table[np.isin(np.unique(found.points)[: len(table)], wanted)] for found, table in blocks
+        ]
+        return lists, Codes(np.concatenate(tables))
 
     def plan(self) -> Plan | None:
         """Train the cells and check them on some rows. None if only an exact search will do."""
-        if len(self._checked) < CHECKED_POINTS:
+        if len(self._queries) < CHECKED_POINTS:
             return None
         k, n_jobs = self._k, self._n_jobs
         cells = Cells(self._sample, count_cells(self._n, k), n_jobs)
-        truth = self.nearest(self._queries, 2 * k + 1).points
-        involved, ends = true_pairs(self._checked, truth)
-        codes = Codes(
-            np.concatenate(self._chunks.map("Sampling", pick_codes, self.reader, involved))
-        )
+        truth, codes = self.nearest(self._queries, 2 * k + 1)
+        # A query's nearest row is itself or a copy, and so stands for it.
+        ends = true_pairs(truth.points[:, 0], truth.points)[1]
         ends = ends.reshape(2, CHECKED_POINTS, -1)
         n_probes = cells.probes_needed(codes, ends[:, :, :k].reshape(2, -1), COVERAGE, n_jobs)
         if not n_probes:

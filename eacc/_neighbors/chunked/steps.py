@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eacc._core.inputs.chunks import rows_within
+from eacc._core.inputs.chunks import Chunks
 from eacc._core.inputs.features import read_features
 from eacc._core.types import Array, Floats, Indices
 from eacc._neighbors.lists import EMPTY, Lists
@@ -31,17 +31,21 @@ class Found(NamedTuple):
 
 def read_chunk(chunk: Array, first_row: int, metric: str) -> Array:
     """Check and embed consecutive rows."""
-    if chunk.dtype.kind == "f" and not np.isfinite(chunk).all():
-        row, column = np.argwhere(~np.isfinite(chunk))[0]
-        found = "NaN, a missing value," if np.isnan(chunk[row, column]) else "infinity"
-        raise ValueError(f"X contains {found} in row {first_row + row}, column {column}.")
-    rows = read_features(chunk, "The neighbour graph", keep_float32=True)
+    rows = read_features(chunk, "EAC", keep_float32=True, first_row=first_row)
     return embed(rows, metric, first_row)
 
 
-def pick(chunk: Array, first_row: int, metric: str, rows: Indices) -> Array:
-    """Those of some sorted rows that are in the chunk, embedded. The whole chunk is checked."""
-    return read_chunk(chunk, first_row, metric)[rows_within(rows, first_row, len(chunk))]
+def take_points(chunks: Chunks, metric: str, rows: Indices) -> Array:
+    """Some rows, checked and embedded."""
+    try:
+        return read_chunk(chunks.take(rows), 0, metric)
+    except ValueError:
+        chunks.map("Checking", _check, metric)  # which fails too, and knows the row's number
+        raise
+
+
+def _check(chunk: Array, first_row: int, metric: str) -> None:
+    read_chunk(chunk, first_row, metric)
 
 
 @dataclass(frozen=True)
@@ -56,20 +60,19 @@ class Reader:
         return Codes.of(DensePoints(embedded, self.exponent), self.frame)
 
 
-def pick_codes(chunk: Array, first_row: int, reader: Reader, rows: Indices) -> Array:
-    """The table of codes for those of some sorted rows that are in a checked chunk."""
-    some = chunk[np.append(rows_within(rows, first_row, len(chunk)), 0)]  # never empty
-    return reader.codes(read_chunk(some, 0, reader.metric)).table[:-1]
-
-
 def search_chunk(
     chunk: Array, first_row: int, reader: Reader, queries: Array, k: int, within: Floats
-) -> Found:
-    """The ``k`` nearest rows of a chunk to each embedded query, as far as they are within a d²."""
+) -> tuple[Found, Array]:
+    """The ``k`` nearest rows of a chunk to each embedded query, as far as they are within a d².
+
+    With them comes the table of their codes, in order of row.
+    """
     sites = reader.codes(read_chunk(chunk, first_row, reader.metric))
     lists = find_exactly(reader.codes(queries), sites, k, 1, within)
-    points = np.where(lists.points == EMPTY, 0, first_row).astype(np.int32) + lists.points
-    return Found(np.arange(len(queries)), points, lists.lengths)
+    found = lists.points != EMPTY
+    points = np.where(found, first_row, 0).astype(np.int32) + lists.points
+    table = sites.table[np.unique(lists.points[found])]
+    return Found(np.arange(len(queries)), points, lists.lengths), table
 
 
 @dataclass(frozen=True)

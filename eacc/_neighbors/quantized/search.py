@@ -7,7 +7,7 @@ import numpy as np
 from eacc._core.parallel import progress_bar
 from eacc._core.types import Array, Floats
 from eacc._neighbors.lists import EMPTY, Lists
-from eacc._neighbors.points import DensePoints, Points
+from eacc._neighbors.points import DensePoints, Points, as_points
 from eacc._neighbors.quantized.cells import SAMPLE_PER_CELL, Cells, group, nearest_cells
 from eacc._neighbors.quantized.codes import Codes, Frame, spread
 from eacc._neighbors.quantized.pairs import Pairs, compare, everyone, measure
@@ -108,30 +108,29 @@ class QuantizedSearch:
 class CellSearch:
     """The nearest point in a query's nearest cells, and among those from ``n_in_cells`` on."""
 
-    def __init__(self, points: Points, n_in_cells: int) -> None:
-        assert isinstance(points, DensePoints)
-        self._frame = Frame.around(points.take(np.arange(n_in_cells)))
-        self._codes = Codes.of(points, self._frame)
-        in_cells, self._rest = (
-            Codes(self._codes.table[:n_in_cells]),
-            everyone(self._codes)[n_in_cells:],
-        )
+    def __init__(self, X: Array, n_in_cells: int) -> None:
+        self._like = as_points(X[:n_in_cells])
+        assert isinstance(self._like, DensePoints)
+        self._frame = Frame.around(self._like)
+        self._codes = self._round(X)
+        in_cells = Codes(self._codes.table[:n_in_cells])
+        self._rest = everyone(self._codes)[n_in_cells:]
         centres = Cells(in_cells, count_cells(n_in_cells, _QUERY_PROBES), 1).codes
         homes = nearest_cells(in_cells, centres, 1, 1).points
         filled = np.unique(homes)
         self._centres = centres.take(filled)
         self._members = group(np.searchsorted(filled, homes), len(filled))
 
-    def find(self, queries: Points) -> Lists:
-        assert isinstance(queries, DensePoints)
-        codes = Codes.of(queries, self._frame)
+    def find(self, X: Array) -> Lists:
+        codes = self._round(X)
         probes = nearest_cells(codes, self._centres, _QUERY_PROBES, 1).points
         own, visitors = _visits(probes, len(self._centres))
-        pairs = [
-            *zip(own + visitors, 2 * self._members, strict=True),
-            (everyone(codes), self._rest),
-        ]
+        pairs = list(zip(own + visitors, 2 * self._members, strict=True))
+        pairs.append((everyone(codes), self._rest))
         return compare(codes, self._codes, pairs, Lists(len(codes), 1), 1)
+
+    def _round(self, X: Array) -> Codes:
+        return Codes.of(DensePoints(X, self._like.exponent), self._frame)
 
 
 def find_exactly(

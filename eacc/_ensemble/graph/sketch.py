@@ -1,4 +1,4 @@
-"""A few points that stand for all the rows, where the features must decide between clusters.
+"""A rough position for each row, for where the features must decide between clusters.
 
 Finding the closest two of all the rows would take quadratic time in many dimensions.
 """
@@ -13,29 +13,29 @@ from eacc._core.inputs.scaling import unit_exponent
 from eacc._core.types import Features, Floats, Indices
 from eacc._ensemble.graph.partitions import GraphPartitioner
 
-N_LANDMARKS = 2048
+_N_POSITIONS = 2048
 _MOST_COLUMNS = 128
-_TREE_COLUMNS = 8  # so few that a tree finds the closest landmarks, however many there are
+_TREE_COLUMNS = 8  # so few that a tree finds the closest positions, however many there are
 _BLOCK = 128  # rows that are widened to float64 at a time
 
 
-class Landmarks(NamedTuple):
-    """Each row stands at one of the ``positions``, or if ``of_row`` is None at its own."""
+class Sketch(NamedTuple):
+    """Row ``i`` is at ``positions[of_row[i]]``. None stands for the rows themselves, in order."""
 
-    positions: Features | None
-    of_row: Indices | None
+    positions: Features | None = None
+    of_row: Indices | None = None
 
 
-def find_landmarks(
-    partitioner: GraphPartitioner, count: int, fetch: Callable[[Indices], Features]
-) -> Landmarks:
-    """About ``count`` random points, and one in each component. ``fetch`` reads rows' features."""
-    labels, starts = partitioner.grow(0, count)
+def sketch_rows(
+    partitioner: GraphPartitioner, fetch: Callable[[Indices], Features], most: int | None
+) -> Sketch:
+    """Each row is at the start of its cluster in one partition. ``fetch`` reads rows' points."""
+    labels, starts = partitioner.grow(0, min(most or _N_POSITIONS, _N_POSITIONS))
     row_of_point = np.empty(partitioner.n_points, dtype=np.intp)
     row_of_point[partitioner.places] = np.arange(len(partitioner.places))
-    n_columns = int(_MOST_COLUMNS * min(2 * N_LANDMARKS / len(starts), 1) ** 2)
+    n_columns = int(_MOST_COLUMNS * min(2 * _N_POSITIONS / len(starts), 1) ** 2)
     positions = _fold(fetch(row_of_point[starts]), max(n_columns, _TREE_COLUMNS))
-    return Landmarks(positions, labels[partitioner.places].astype(np.intp))
+    return Sketch(positions, labels[partitioner.places].astype(np.intp))
 
 
 def _fold(X: Features, n_columns: int) -> Floats:
