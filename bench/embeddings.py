@@ -1,6 +1,7 @@
 """Embeddings and images: the neighbour graph and the estimators on it, beside their peers.
 
-``--data`` holds clinc150.npz. The images come from Debian's package dataset-fashion-mnist.
+``--data`` holds clinc150.npz and stackoverflow.npz. The images come from Debian's package
+dataset-fashion-mnist.
 """
 
 import gzip
@@ -29,11 +30,11 @@ RECALL = 0.97
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 
 
-def clinc(options: Namespace, n: int | None = 20_000) -> Labelled:
+def text(options: Namespace, n: int | None = 20_000, name: str = "clinc150") -> Labelled:
     """The first ``n`` rows that have a class, or with None all the rows."""
     if options.data is None:
-        raise SystemExit("This benchmark needs --data, a folder with clinc150.npz.")
-    with np.load(options.data / "clinc150.npz") as file:
+        raise SystemExit(f"This benchmark needs --data, a folder with {name}.npz.")
+    with np.load(options.data / f"{name}.npz") as file:
         X, y = file["X"].astype(np.float32), file["y"].astype(np.intp)
     rows = np.arange(len(y)) if n is None else np.flatnonzero(y >= 0)[:n]
     rows = rows[: len(rows) // (8 if options.quick else 1)]
@@ -101,7 +102,7 @@ def graph(options: Namespace) -> None:
         for name, time, share in [*results, *faiss_rows(X, rows, recall)]:
             yield [title, name, seconds(time), f"{share:.3f}", f"{time / results[0][1]:.1f}×"]
 
-    sets = [("text", clinc, 3), ("images", fashion, 1)]
+    sets = [("text", text, 3), ("images", fashion, 1)]
     print_table(
         f"The graph of {K} neighbours",
         ["Data", "Method           ", "Time", "Recall", "Over ours"],
@@ -111,7 +112,7 @@ def graph(options: Namespace) -> None:
 
 def nbc(options: Namespace) -> None:
     """The peers only find neighbours. On unit rows scikit-learn's Euclidean search is faster."""
-    X, _ = clinc(options)
+    X, _ = text(options)
     exact, approximate = NBC(metric="cosine"), NBC(metric="cosine", index="approximate")
     brute = NearestNeighbors(n_neighbors=K, algorithm="brute")
     contests = [("exact", exact, "scikit-learn", lambda: brute.fit(X).kneighbors())]
@@ -137,17 +138,20 @@ def models(n_clusters: int, metric: str) -> dict[str, Any]:
     }
 
 
-def estimators(options: Namespace) -> None:
-    X, y = clinc(options)
-    fitted = models(150, "cosine")
+def _whole_fits(options: Namespace, name: str, n_jobs: int) -> dict[str, tuple[float, str]]:
+    """Each method's time and adjusted Rand index."""
+    X, y = text(options, name=name)
+    fitted = models(len(np.unique(y)), "cosine")
     del fitted["NBC, approximate"]
+    for model in fitted.values():
+        model.set_params(n_jobs=n_jobs)
     if evoc := peer("evoc"):
         fitted["evoc"] = evoc.EVoC().fit(X[:5_000])
-    times = dict(zip(fitted, best_times([partial(m.fit, X) for m in fitted.values()]), strict=True))
-    rows: list[Row] = [
-        [name, seconds(time), f"{adjusted_rand_score(y, fitted[name].labels_):.3f}"]
-        for name, time in times.items()
-    ]
+    times = best_times([partial(model.fit, X) for model in fitted.values()])
+    results = {
+        method: (time, f"{adjusted_rand_score(y, model.labels_):.3f}")
+        for (method, model), time in zip(fitted.items(), times, strict=True)
+    }
     guided, known = fitted["GuidedEAC"], np.full(len(y), -1)
 
     def ask() -> None:
@@ -155,8 +159,23 @@ def estimators(options: Namespace) -> None:
         known[asked] = y[asked]
         guided.recluster(partial_labels=known)
 
-    rows.append(["GuidedEAC, a round of 30 labels", seconds(best_time(ask)[0]), ""])
-    print_table("Whole fits on text, with no answers", ["Method" + 25 * " ", "Time", "ARI"], rows)
+    return results | {"GuidedEAC, a round of 30 labels": (best_time(ask)[0], "")}
+
+
+def estimators(options: Namespace) -> None:
+    def rows() -> Iterator[Row]:
+        for name in "clinc150", "stackoverflow":
+            runs = [in_fresh_process(_whole_fits, options, name, n, threads=n)[0] for n in (1, 2)]
+            for method, (time, score) in runs[0].items():
+                row: Row = [name, method, score]
+                for run in runs:
+                    lead = f"{run['evoc'][0] / run[method][0]:.2f}×" if "evoc" in run else ""
+                    row += [seconds(run[method][0]), lead]
+                yield [*row, f"{time / runs[1][method][0]:.2f}×"]
+
+    header = ["Data         ", "Method" + 25 * " ", "ARI", "One thread", "Lead over evoc"]
+    header += ["Two threads", "Lead over evoc", "Gain"]
+    print_table("Whole fits on text, with no answers", header, rows())
 
 
 def ensembles(options: Namespace) -> None:
@@ -187,14 +206,11 @@ def growth(options: Namespace) -> None:
 
 
 def threads(options: Namespace) -> None:
-    X, _ = clinc(options)
+    X, _ = text(options)
     calls: dict[str, Callable[..., object]] = {
         "graph, approximate": partial(neighbor_graph, X, K, exact=False),
         "graph, exact": partial(neighbor_graph, X, K, exact=True),
         "NBC, exact": lambda n_jobs: NBC(metric="cosine", n_jobs=n_jobs).fit(X),
-        "EAC, graph": lambda n_jobs: (
-            models(150, "cosine")["EAC, graph"].set_params(n_jobs=n_jobs).fit(X)
-        ),
     }
 
     def rows() -> Iterator[Row]:
@@ -206,7 +222,7 @@ def threads(options: Namespace) -> None:
 
 
 def _labelled_fit(options: Namespace, data: str, name: str) -> Row:
-    X, y = clinc(options, None) if data == "clinc150" else fashion(options)
+    X, y = text(options, None) if data == "clinc150" else fashion(options)
     metric, known = "cosine" if data == "clinc150" else "euclidean", some_labels(y)
     candidates = models(y.max() + 1, metric)
     candidates["CNBC, approximate"] = CNBC(metric=metric, index="approximate", assign_noise=True)

@@ -15,13 +15,14 @@ from multiprocessing import get_context
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
+from unittest.mock import patch
 
 from eacc._core.simd import cpu
 
 T = TypeVar("T")
 
 PACKAGES = """eacc-cnbc numpy scipy scikit-learn rtree dask fastcluster faiss-cpu quitefastmst evoc
-pynndescent umap-learn k-means-constrained""".split()
+genieclust pynndescent umap-learn k-means-constrained""".split()
 
 
 def best_time(call: Callable[[], T], repeats: int = 3) -> tuple[float, T]:
@@ -40,9 +41,16 @@ def best_times(calls: Sequence[Callable[[], object]], repeats: int = 3) -> list[
     return [min(times) for times in zip(*rounds, strict=True)]
 
 
-def in_fresh_process(function: Callable[..., T], *args: Any) -> tuple[T, float]:
-    """Call a module-level function in a new interpreter; return its result and the peak GB."""
-    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
+def in_fresh_process(function: Callable[..., T], *args: Any, threads: int = 1) -> tuple[T, float]:
+    """Call a module-level function in a new interpreter; return its result and the peak GB.
+
+    There, Numba, OpenMP and BLAS have so many ``threads``.
+    """
+    limits = {f"{name}_NUM_THREADS": str(threads) for name in ("NUMBA", "OMP", "OPENBLAS", "MKL")}
+    with (
+        patch.dict(os.environ, limits),
+        ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool,
+    ):
         return pool.submit(_with_peak, function, *args).result()
 
 
@@ -97,6 +105,6 @@ def environment() -> str:
 
 
 def _proc_field(file: str, name: str) -> str:
-    text = Path("/proc", file).read_text() if sys.platform == "linux" else ""
+    text = Path("/proc", file).read_text(errors="replace") if sys.platform == "linux" else ""
     match = re.search(rf"^{name}\s*:\s*(.*)", text, re.MULTILINE)
     return match[1] if match else ""

@@ -1,23 +1,26 @@
 """Time and peak memory against rows. Each case runs in a process of its own."""
 
+import importlib
 import time
 import warnings
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
+from itertools import starmap
 from typing import Any
 
 import numpy as np
 from datasets import Labelled, answer_pairs, load, nine_blobs, some_labels, some_pairs
-from measure import best_time, best_times, in_fresh_process, peak_gb, print_table, seconds
+from measure import best_time, best_times, in_fresh_process, peak_gb, peer, print_table, seconds
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score
 
 from cnbc import CNBC
-from eacc import EAC, GuidedEAC, _consensus, _eac, cut, linkage, violations
-from eacc._ensemble import Recipe
+from eacc import EAC, GuidedEAC, _eac, cut, linkage, violations
 
 Row = list[object]
 
@@ -25,9 +28,9 @@ CHUNK = 10_000  # rows of embeddings that are generated at a time
 
 # The functions that the estimator calls for each stage.
 STAGES: dict[str, list[tuple[object, str]]] = {
-    "Ensemble": [(Recipe, "partition"), (_eac, "table_ensemble")],
+    "Ensemble": [(_eac, "build_ensemble"), (_eac, "table_ensemble")],
     "Co-association": [(_eac, "accumulate")],
-    "Linkage": [(_consensus, "consensus")],
+    "Linkage": [(_eac, "link_consensus")],
 }
 
 
@@ -84,7 +87,7 @@ def watch_stages(clock: Callable[[], float] = time.perf_counter) -> Counter[str]
 
 def _fit_eac(data: str, n: int, method: str, kind: str) -> tuple[float, Row]:
     X, y = DATA[data](n)
-    ensemble = "labels" if data == "own ensemble" else "kmeans"
+    ensemble = "labels" if data == "own ensemble" else "auto"
     model = EAC(y.max() + 1, linkage=method, ensemble=ensemble, random_state=0)
     spent = watch_stages()
     warnings.filterwarnings("ignore", "A clustering with n_clusters")  # it is scored as it stands
@@ -238,14 +241,16 @@ def embedded_chunk(
     return X, y
 
 
-def _fit_on_cluster(n: int) -> Row:
+@contextmanager
+def _on_two_workers(n: int, n_features: int) -> Iterator[tuple[Any, NDArray[np.intp], Any]]:
+    """A Dask array of generated rows, their classes, and the client of two workers of 2 GB."""
     import dask.array as da
     from distributed import Client, LocalCluster
 
     def features(block_id: tuple[int, int]) -> NDArray[np.float32]:
-        return embedded_chunk(block_id[0], CHUNK, 1024)[0]
+        return embedded_chunk(block_id[0], CHUNK, n_features)[0]
 
-    chunks = (CHUNK,) * (n // CHUNK), (1024,)
+    chunks = (CHUNK,) * (n // CHUNK), (n_features,)
     X = da.map_blocks(features, chunks=chunks, meta=np.empty((0, 0), np.float32))
     y = np.concatenate([embedded_chunk(number, CHUNK, 12)[1] for number in range(n // CHUNK)])
     options: dict[str, Any] = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
@@ -253,6 +258,11 @@ def _fit_on_cluster(n: int) -> Row:
         LocalCluster(n_workers=2, threads_per_worker=1, memory_limit="2GB", **options) as cluster,
         Client(cluster) as client,
     ):
+        yield X, y, client
+
+
+def _fit_on_cluster(n: int) -> Row:
+    with _on_two_workers(n, 1024) as (X, y, client):
         model = EAC(50, ensemble="graph", n_jobs=2, random_state=0)
         total, found = best_time(partial(model.fit_predict, X), repeats=1)
         workers = client.run(lambda: (time.process_time(), peak_gb())).values()
@@ -276,22 +286,119 @@ def dask(options: Namespace) -> None:
     )
 
 
-def _fit_guided(n: int) -> Row:
+def _guide_on_cluster(n: int) -> Row:
+    """The peak is read before the labels are scored, which takes memory of its own."""
+    with _on_two_workers(n, 384) as (X, y, client):
+        model, known = GuidedEAC(50, n_jobs=2, random_state=0), np.full(n, -1)
+        fitting, _ = best_time(partial(model.fit, X), 1)
+
+        def ask() -> None:
+            asked = model.suggest_points(30)
+            known[asked] = y[asked]
+            model.recluster(partial_labels=known)
+
+        asking, _ = best_time(ask, 1)
+        predicting, found = best_time(lambda: model.predict(X[: n // 10]).compute(), 1)
+        peaks = max(client.run(peak_gb).values()), peak_gb()
+    scores = adjusted_rand_score(y, model.labels_), adjusted_rand_score(y[: n // 10], found)
+    return [
+        *map(seconds, [fitting, asking, predicting]),
+        *(f"{score:.3f}" for score in scores),
+        *(f"{peak:.2f} GB" for peak in peaks),
+    ]
+
+
+def guided_dask(options: Namespace) -> None:
+    n = 100_000 if options.quick else 10_000_000
+    header = ["Fit", "A round of 30 labels", "Predict a tenth", "Adjusted Rand", "Of predict"]
+    print_table(
+        f"GuidedEAC on a Dask array of {n:,} × 384, on two workers of 2 GB, run once",
+        [*header, "Peak of a worker", "Peak of the caller"],
+        [in_fresh_process(_guide_on_cluster, n)[0]],
+    )
+
+
+def _fit_generated(method: str, n: int, n_jobs: int) -> tuple[float, float, float]:
+    """The time, the adjusted Rand index, and the peak GB beside X."""
     X, y = np.empty((n, 384), dtype=np.float32), np.empty(n, dtype=np.intp)
     for start in range(0, n, CHUNK):
         X[start : start + CHUNK], y[start : start + CHUNK] = embedded_chunk(start, CHUNK, 384)
-    model, known = GuidedEAC(50, n_jobs=2, random_state=0), some_labels(y, 1000 / n)
-    total, found = best_time(partial(model.fit_predict, X, partial_labels=known), repeats=1)
-    return [seconds(total), seconds(time.process_time()), f"{adjusted_rand_score(y, found):.3f}"]
+    if method == "evoc":
+        model = importlib.import_module("evoc").EVoC().fit(X[:5_000])
+    else:
+        model = GuidedEAC(50, n_jobs=n_jobs, random_state=0)
+    total, _ = best_time(partial(model.fit, X), repeats=1)
+    beside = peak_gb() - X.nbytes / 1e9
+    return total, adjusted_rand_score(y, model.labels_), beside
 
 
-def guided(options: Namespace) -> None:
-    n = 50_000 if options.quick else 1_000_000
-    figures, peak = in_fresh_process(_fit_guided, n)
+def generated(options: Namespace) -> None:
+    unit = 10_000 if options.quick else 100_000
+    cases = [("GuidedEAC", unit), ("GuidedEAC", 3 * unit), ("GuidedEAC", 10 * unit)]
+    cases[2:2] = [("evoc", 3 * unit)] if peer("evoc") else []
+
+    def row(method: str, n: int) -> Row:
+        total, score, beside = in_fresh_process(_fit_generated, method, n, 2, threads=2)[0]
+        return [method, f"{n:,}", seconds(total), f"{score:.3f}", f"{beside:.2f} GB"]
+
     print_table(
-        f"GuidedEAC.fit on {n:,} × 384, with 50 clusters and 1,000 labels, on two threads",
-        ["Time", "Processor time", "Adjusted Rand", "Peak memory"],
-        [[*figures, f"{peak:.2f} GB"]],
+        "Generated embeddings of 384 features in 50 clusters, on two threads, run once",
+        ["Method", "Rows", "Time", "Adjusted Rand", "Peak beside X"],
+        starmap(row, cases),
+    )
+
+
+def _blob_methods(n_clusters: int, n_jobs: int) -> dict[str, Any]:
+    methods = {
+        kind.__name__: kind(n_clusters, n_jobs=n_jobs, random_state=0) for kind in (GuidedEAC, EAC)
+    }
+    if genieclust := peer("genieclust"):
+        methods["genieclust"] = genieclust.Genie(n_clusters)
+    return methods
+
+
+def _fit_blobs(n: int, n_jobs: int) -> list[Row]:
+    """Each fit is of a clone, since genieclust keeps its tree for the same rows."""
+    (X, y), methods, labels = nine_blobs(n), _blob_methods(9, n_jobs), {}
+
+    def fit(name: str) -> None:
+        labels[name] = clone(methods[name]).fit_predict(X)
+
+    times = dict(zip(methods, best_times([partial(fit, name) for name in methods], 2), strict=True))
+    return [
+        [
+            name,
+            n_jobs,
+            seconds(total),
+            f"{total / times['genieclust']:.2f}×" if "genieclust" in times else "",
+            f"{adjusted_rand_score(y, labels[name]):.3f}",
+        ]
+        for name, total in times.items()
+    ]
+
+
+def million(options: Namespace) -> None:
+    n = 50_000 if options.quick else 1_000_000
+    print_table(
+        f"Whole fits on {n:,} rows of nine blobs in 2-D, best of two",
+        ["Method", "Threads", "Time", "Over genieclust", "Adjusted Rand"],
+        (row for t in (1, 2) for row in in_fresh_process(_fit_blobs, n, t, threads=t)[0]),
+    )
+
+
+def rare_group(options: Namespace) -> None:
+    X, y = nine_blobs(50_000 if options.quick else 1_000_000)
+    X[:50], y[:50] = 20 + np.random.default_rng(1).normal(size=(50, 2)) / 2, 9
+
+    def row(name: str, model: Any) -> Row:
+        labels = model.fit_predict(X)
+        own = labels == np.bincount(labels[:50]).argmax()
+        return [name, own[:50].sum(), own[50:].sum(), f"{adjusted_rand_score(y, labels):.3f}"]
+
+    print_table(
+        f"Ten clusters, where 50 of the {len(X):,} rows are a far group",
+        ["Method", "Its rows in its cluster", "Other rows there", "Adjusted Rand"],
+        starmap(row, _blob_methods(10, 2).items()),
     )
 
 
@@ -302,5 +409,8 @@ PARTS = {
     "threads": threads,
     "ten-million": ten_million,
     "dask": dask,
-    "guided": guided,
+    "million": million,
+    "rare-group": rare_group,
+    "generated": generated,
+    "guided-dask": guided_dask,
 }
