@@ -22,7 +22,7 @@ from eacc._core.simd import cpu
 T = TypeVar("T")
 
 PACKAGES = """eacc-cnbc numpy scipy scikit-learn rtree dask fastcluster faiss-cpu quitefastmst evoc
-genieclust pynndescent umap-learn k-means-constrained""".split()
+cleanlab genieclust pynndescent umap-learn k-means-constrained""".split()
 
 
 def best_time(call: Callable[[], T], repeats: int = 3) -> tuple[float, T]:

@@ -417,7 +417,11 @@ class EAC(Clusterer):
 
     def _partition(self, recipe: Recipe, request: Request, features: Features) -> None:
         data, rules = self._data, request.rules
-        if rules.method == "complete" and isinstance(recipe.ensemble, str) and recipe.k_range is None:
+        if (
+            rules.method == "complete"
+            and isinstance(recipe.ensemble, str)
+            and recipe.k_range is None
+        ):
             # The default ensemble tells most points apart, so the linkage would fail after it.
             n_points = data.n_rows if data.chunked else data.n_points
             require_condensed(min(n_points, len(rules.hard)), COMPLETE_LINK_ADVICE)
@@ -431,7 +435,9 @@ class EAC(Clusterer):
         if self._data.X is not None:
             self._data.require_unchanged()
             settings = vars(self) | self._fitted_with
-            self._partition(Recipe(*(settings[field.name] for field in fields(Recipe))), request, None)
+            self._partition(
+                Recipe(*(settings[field.name] for field in fields(Recipe))), request, None
+            )
         elif self._on_landmarks:
             raise ValueError(
                 "This EAC was fitted on landmarks of a Dask array, which are too few for a "
@@ -444,13 +450,19 @@ class EAC(Clusterer):
             tree = link_consensus(consensus, rules)
             bar.update()
         count = request.count_clusters(tree, self._levels)
-        if consensus.positions is None and max(count, tree.after_ties) < tree.before_ties and count > 1:
+        if (
+            consensus.positions is None
+            and max(count, tree.after_ties) < tree.before_ties
+            and count > 1
+        ):
             warn(
                 f"The ensemble gives no evidence for merging its last {tree.before_ties} clusters, "
                 "and there are no features to decide, so the smallest were merged first."
             )
         at_threshold = request.allowed is None
-        labels = mend_cut(tree, count, consensus, rules, request.sizes, self._points, at_threshold=at_threshold)
+        labels = mend_cut(
+            tree, count, consensus, rules, request.sizes, self._points, at_threshold=at_threshold
+        )
         weights = uneven(self._data.sample_weight)
         self.linkage_matrix_, self.labels_ = tree.linkage_matrix, labels
         self.n_clusters_ = int(labels.max()) + 1
@@ -478,7 +490,11 @@ class EAC(Clusterer):
 
     def _levels(self) -> Levels:
         if "levels" not in self._cache:
-            evidence, X, (positions, of_row) = self._consensus().evidence, self._points_in_memory, self._sketch
+            evidence, X, (positions, of_row) = (
+                self._consensus().evidence,
+                self._points_in_memory,
+                self._sketch,
+            )
             self._cache["levels"] = find_levels(
                 evidence.counts,
                 evidence.node_of_row,

@@ -27,7 +27,11 @@ class Request:
 
     @classmethod
     def of(
-        cls, n_clusters: int | str | range | None, threshold: float | None, rules: Rules, sizes: Sizes
+        cls,
+        n_clusters: int | str | range | None,
+        threshold: float | None,
+        rules: Rules,
+        sizes: Sizes,
     ) -> Self:
         if (n_clusters is None) == (threshold is None):
             raise ValueError(
@@ -47,11 +51,10 @@ class Request:
         """Where to cut the tree. ``levels`` is called only if there is a choice."""
         given = self.rules.given
         if self.allowed is None:
-            count = 1 + int(np.sum(tree.linkage_matrix[:, 2] >= self.threshold))
-            return min(max(count, tree.fewest), tree.most)
+            return 1 + int(np.sum(tree.linkage_matrix[:, 2] >= self.threshold))
         warn_if_too_many_classes(given, self.allowed[-1])
         commonest = int(np.count_nonzero(given.sources == 0))
-        allowed = at_least(self.allowed, max(tree.fewest, commonest))
+        allowed = at_least(self.allowed, max(self.rules.hard.fewest_clusters, commonest))
         count = allowed[0]
         if len(allowed) > 1:
             count = choose_level(levels(), self.rules.constraints, allowed, self.sizes).n_clusters

@@ -91,7 +91,9 @@ def build_ensemble(
         return _partition(recipe, data, features, on_landmarks)
     kept, hosts = weighted_hosts(data.X, weights, recipe.n_jobs)
     features = None if isinstance(recipe.ensemble, str) else features[kept]
-    ensemble, sketch = _partition(recipe, Dataset(data.X[kept], weights[kept]), features, on_landmarks)
+    ensemble, sketch = _partition(
+        recipe, Dataset(data.X[kept], weights[kept]), features, on_landmarks
+    )
     of_row = kept if sketch.of_row is None else sketch.of_row
     return ensemble.take(hosts), Sketch(sketch.positions, of_row[hosts])
 
@@ -115,7 +117,9 @@ def _require_room(recipe: Recipe, data: Dataset, on_landmarks: bool) -> None:
     )
 
 
-def _partition(recipe: Recipe, data: Dataset, features: Features, on_landmarks: bool) -> tuple[Ensemble, Sketch]:
+def _partition(
+    recipe: Recipe, data: Dataset, features: Features, on_landmarks: bool
+) -> tuple[Ensemble, Sketch]:
     weights, size = uneven(data.sample_weight), (recipe.n_partitions, recipe.k_range)
     if recipe.ensemble != "graph":
         if recipe.ensemble == "kmeans" and not recipe.takes_samples:

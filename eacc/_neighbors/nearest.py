@@ -9,8 +9,8 @@ from eacc._core.parallel import map_blocks, progress_bar
 from eacc._core.types import Array, Features, Floats, Indices
 from eacc._neighbors.balls import Balls
 from eacc._neighbors.brute import BruteIndex, WideSearch, wide_search
-from eacc._neighbors.lists import Lists
 from eacc._neighbors.index import Index
+from eacc._neighbors.lists import Lists
 from eacc._neighbors.points import DensePoints, Points, as_points
 from eacc._neighbors.search import arrange, block_size, choose_index
 from eacc._neighbors.tree import Tree, spatial_order
@@ -93,7 +93,9 @@ class NearestRows:
         return self._search.find(as_points(X, like=self._sites), min(k, len(self._rows)), n_jobs)
 
 
-def weighted_hosts(points: Features, weights: Floats, n_jobs: int | None) -> tuple[Indices, Indices]:
+def weighted_hosts(
+    points: Features, weights: Floats, n_jobs: int | None
+) -> tuple[Indices, Indices]:
     """The rows of some weight, and for every row which of those it is, or else is nearest to."""
     kept, hosts = np.flatnonzero(weights), np.cumsum(weights > 0) - 1
     if len(weightless := np.flatnonzero(weights == 0)):

@@ -7,7 +7,7 @@ import numpy as np
 
 from eacc._core.inputs.dataset import Dataset
 from eacc._core.parallel import progress_bar
-from eacc._core.types import Array, Features, Floats, Indices, Seed
+from eacc._core.types import Array, Features, Floats, Seed
 from eacc._ensemble.draws import check_k_range, default_k_range, draw_partitions
 from eacc._ensemble.ensemble import Ensemble, invert, order_by_place, require_partitions
 from eacc._ensemble.graph.links import N_NEIGHBORS, Links, link_points
@@ -20,7 +20,9 @@ from eacc._neighbors import Neighbors
 _N_TRIALS = 8  # partitions that are grown only to find an order of the points
 
 
-def ordered_partitioner(links: Links, weights: Floats | None, n_jobs: int | None) -> GraphPartitioner:
+def ordered_partitioner(
+    links: Links, weights: Floats | None, n_jobs: int | None
+) -> GraphPartitioner:
     """Renumber the points so that those of one cluster are close together in memory."""
     return _partitioner(links, weights, _ranks(links.neighbors, n_jobs))
 
@@ -101,7 +103,9 @@ def one_graph_partition(X: Features, weights: Floats | None, seed: int, k: int) 
     return _partitioner(links, weights).grow(seed, k)[0][links.point_of_row]
 
 
-def _partitioner(links: Links, weights: Floats | None, rank: Array | None = None) -> GraphPartitioner:
+def _partitioner(
+    links: Links, weights: Floats | None, rank: Array | None = None
+) -> GraphPartitioner:
     of_row = links.point_of_row
     of_points = None if weights is None else np.bincount(of_row, weights).astype(np.float64)
     return GraphPartitioner(links.neighbors, of_points, of_row, rank, links.has_hubs)

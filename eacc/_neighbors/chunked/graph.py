@@ -39,9 +39,9 @@ def chunked_graph(chunks: Chunks, k: int, *, metric: str, n_jobs: int | None = N
     n_rows, n_columns = chunks.shape
     if not 0 < k < n_rows:
         raise ValueError(f"Each of {n_rows} rows cannot have {k} neighbours.")
-    lists = Lists(n_rows, k, own=True)
     search = _Search(chunks, k, metric, n_jobs)
-    if plan := search.plan():
+    plan, lists = search.plan(), Lists(n_rows, k, own=True)
+    if plan:
         for found in _scan(chunks, plan):
             lists.add(*found)
 
