@@ -21,7 +21,7 @@ from eacc._core.parallel import progress_bar
 from eacc._core.sklearn_compat import HasMethods, Interval, StrOptions
 from eacc._core.types import Array, DataLike, Features, Indices, LabelsLike, PairsLike, Seed
 from eacc._decision import SIZE_PARAMETERS, Sizes, mend_cut, points_of_partitions
-from eacc._ensemble import Ensemble, Recipe, build_ensemble, table_ensemble, uneven
+from eacc._ensemble import Ensemble, Recipe, build_ensemble, table_ensemble, voting_weights
 from eacc._evidence import Evidence, accumulate
 from eacc._evidence.exemplars import centrality, choose_exemplars
 from eacc._granularity import N_CLUSTERS, Levels, find_levels
@@ -32,6 +32,7 @@ from eacc._neighbors import METRICS, NearestRows, embed, nearest_in_chunks
 from eacc._request import Request
 
 _FRACTION = [Interval(Real, 0, 1, closed="right"), None]
+_RECIPE = [field.name for field in fields(Recipe)]
 
 # The weight, beside the heaviest, of a row that has none. Averages need a positive one, and this
 # vanishes in every sum.
@@ -224,7 +225,7 @@ class EAC(Clusterer):
         """
         with self._all_or_nothing():
             self._start_fit()
-            recipe = Recipe(*(self._parameter(field.name) for field in fields(Recipe)))
+            recipe = Recipe(*map(self._parameter, _RECIPE))
             if self.ensemble == "labels":
                 n_rows = self._read_partitions(X, sample_weight)
             else:
@@ -299,7 +300,9 @@ class EAC(Clusterer):
         if data.chunked:
             return self.labels_[nearest_in_chunks(data.chunks(), metric, points, self.n_jobs)]
         if "nearest" not in self._cache:
-            self._cache["nearest"] = NearestRows(data.X)
+            # An empty row would be the nearest to most of the unit rows.
+            filled = np.flatnonzero(~data.empty) if data.has_unit_rows else None
+            self._cache["nearest"] = NearestRows(data.X, filled)
         return self.labels_[self._cache["nearest"].find(points, self.n_jobs)]
 
     def exemplars(self, n: int = 1) -> list[Indices]:
@@ -417,12 +420,7 @@ class EAC(Clusterer):
 
     def _partition(self, recipe: Recipe, request: Request, features: Features) -> None:
         data, rules = self._data, request.rules
-        if (
-            rules.method == "complete"
-            and isinstance(recipe.ensemble, str)
-            and recipe.k_range is None
-        ):
-            # The default ensemble tells most points apart, so the linkage would fail after it.
+        if rules.method == "complete" and recipe.is_fine:  # the linkage would fail after it
             n_points = data.n_rows if data.chunked else data.n_points
             require_condensed(min(n_points, len(rules.hard)), COMPLETE_LINK_ADVICE)
         self._on_landmarks = request.is_coarse if recipe.allows_landmarks(data) else None
@@ -435,9 +433,7 @@ class EAC(Clusterer):
         if self._data.X is not None:
             self._data.require_unchanged()
             settings = vars(self) | self._fitted_with
-            self._partition(
-                Recipe(*(settings[field.name] for field in fields(Recipe))), request, None
-            )
+            self._partition(Recipe(*map(settings.get, _RECIPE)), request, None)
         elif self._on_landmarks:
             raise ValueError(
                 "This EAC was fitted on landmarks of a Dask array, which are too few for a "
@@ -450,11 +446,8 @@ class EAC(Clusterer):
             tree = link_consensus(consensus, rules)
             bar.update()
         count = request.count_clusters(tree, self._levels)
-        if (
-            consensus.positions is None
-            and max(count, tree.after_ties) < tree.before_ties
-            and count > 1
-        ):
+        cuts_ties = count > 1 and max(count, tree.after_ties) < tree.before_ties
+        if cuts_ties and consensus.positions is None:
             warn(
                 f"The ensemble gives no evidence for merging its last {tree.before_ties} clusters, "
                 "and there are no features to decide, so the smallest were merged first."
@@ -463,7 +456,7 @@ class EAC(Clusterer):
         labels = mend_cut(
             tree, count, consensus, rules, request.sizes, self._points, at_threshold=at_threshold
         )
-        weights = uneven(self._data.sample_weight)
+        weights = voting_weights(self._data)
         self.linkage_matrix_, self.labels_ = tree.linkage_matrix, labels
         self.n_clusters_ = int(labels.max()) + 1
         self.confidence_ = consensus.evidence.confidence(labels, weights, self.n_jobs)
@@ -479,7 +472,7 @@ class EAC(Clusterer):
         if "consensus" not in self._cache:
             X, (positions, of_row) = self._points_in_memory, self._sketch
             positions = X if positions is None else positions
-            weights = uneven(self._data.sample_weight)
+            weights = voting_weights(self._data)
             self._cache["consensus"] = Consensus(
                 self._accumulate(thin=self.ensemble_ == "graph"),
                 None if positions is None else Positions(positions, of_row),
@@ -490,16 +483,12 @@ class EAC(Clusterer):
 
     def _levels(self) -> Levels:
         if "levels" not in self._cache:
-            evidence, X, (positions, of_row) = (
-                self._consensus().evidence,
-                self._points_in_memory,
-                self._sketch,
-            )
+            evidence, (positions, of_row) = self._consensus().evidence, self._sketch
             self._cache["levels"] = find_levels(
                 evidence.counts,
                 evidence.node_of_row,
-                uneven(self._data.sample_weight),
-                X if positions is None else positions,
+                voting_weights(self._data),
+                self._points_in_memory if positions is None else positions,
                 of_row,
             )
         return self._cache["levels"]

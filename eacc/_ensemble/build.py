@@ -51,6 +51,11 @@ class Recipe:
         return min(self.max_samples or 1, self.max_features or 1) < 1
 
     @property
+    def is_fine(self) -> bool:
+        """Whether the partitions are the default ones, which tell most points apart."""
+        return isinstance(self.ensemble, str) and self.k_range is None
+
+    @property
     def options(self) -> dict[str, Any]:
         return {"n_jobs": self.n_jobs, "random_state": self.random_state, "verbose": self.verbose}
 
@@ -82,10 +87,10 @@ def build_ensemble(
     """
     if recipe.ensemble == "auto":
         recipe = replace(recipe, ensemble=recipe.kind(data))
-    weights = data.sample_weight
+    weights = voting_weights(data)
     if recipe.k_range is not None:
         check_k_range(recipe.k_range, data.n_rows)
-    elif isinstance(recipe.ensemble, str):
+    elif recipe.is_fine:
         _require_room(recipe, data, on_landmarks)
     if weights is None or weights.all() or data.chunked:
         return _partition(recipe, data, features, on_landmarks)
@@ -98,8 +103,12 @@ def build_ensemble(
     return ensemble.take(hosts), Sketch(sketch.positions, of_row[hosts])
 
 
-def uneven(weights: Floats | None) -> Floats | None:
-    """The weights, or None if they are all equal."""
+def voting_weights(data: Dataset) -> Floats | None:
+    """The rows' weights, with 0 for the empty ones among unit rows; or None if all are equal."""
+    weights = data.sample_weight
+    if data.X is not None and not data.chunked and data.has_unit_rows:
+        filled = np.where(data.empty, 0, 1.0 if weights is None else weights)
+        weights = filled if filled.any() else weights
     return None if weights is None or np.ptp(weights) == 0 else weights
 
 
@@ -120,7 +129,7 @@ def _require_room(recipe: Recipe, data: Dataset, on_landmarks: bool) -> None:
 def _partition(
     recipe: Recipe, data: Dataset, features: Features, on_landmarks: bool
 ) -> tuple[Ensemble, Sketch]:
-    weights, size = uneven(data.sample_weight), (recipe.n_partitions, recipe.k_range)
+    weights, size = voting_weights(data), (recipe.n_partitions, recipe.k_range)
     if recipe.ensemble != "graph":
         if recipe.ensemble == "kmeans" and not recipe.takes_samples:
             return kmeans_ensemble(data.X, *size, weights, **recipe.options), Sketch()
@@ -144,7 +153,7 @@ def _partition(
 
 
 def _fit_members(recipe: Recipe, data: Dataset, features: Features) -> Ensemble:
-    own, weights = isinstance(recipe.ensemble, str), uneven(data.sample_weight)
+    own, weights = isinstance(recipe.ensemble, str), voting_weights(data)
     X = data.X if own else features
     sampling = Sampling.of(X, weights, recipe.max_samples, recipe.max_features)
     members = [_OWN[recipe.ensemble]] if own else clusterer_members(recipe.ensemble, recipe.k_range)

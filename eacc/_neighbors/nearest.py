@@ -71,10 +71,12 @@ def neighbor_graph(
 
 
 class NearestRows:
-    """An exact index of fitted rows. Of equal rows, it holds only the first."""
+    """An exact index of fitted rows, or of those ``among`` them. Of equal rows it has the first."""
 
-    def __init__(self, X: Features) -> None:
+    def __init__(self, X: Features, among: Indices | None = None) -> None:
         self._rows = Dataset(X).first_row
+        if among is not None:
+            self._rows = np.intersect1d(self._rows, among, assume_unique=True)
         self._sites = as_points(X).take(self._rows)
         self._search = _open_search(self._sites, 1, exact=True)
 

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from estimator_cases import X, Y, make
 from oracles.evidence import naive_coassociation
+from scipy import sparse
 from scipy.cluster import hierarchy
 from sklearn.datasets import load_iris
+from sklearn.preprocessing import normalize
 
 from eacc import EAC, confidence, consistency_index, cut
 
@@ -126,3 +128,38 @@ def test_a_model_is_far_smaller_than_its_partitions():
     stored = pickle.dumps(model)
     assert len(stored) < model.partitions_.nbytes / 2
     np.testing.assert_array_equal(pickle.loads(stored).partitions_, model.partitions_)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_empty_documents_do_not_move_the_others(form):
+    rng, topic = np.random.default_rng(0), np.arange(400) % 4
+    chances = np.where(np.arange(200) // 50 == topic[:, None], 0.15, 0.01)
+    rows, new = np.split(normalize(1.0 * (rng.random(chances.shape) < chances)), [300])
+    clean = make("EAC", n_clusters=4).fit(form(rows))
+    model = make("EAC", n_clusters=4).fit(form(np.vstack([rows, 0 * rows[:15]])))
+    assert consistency_index(topic[:300], clean.labels_) > 0.9
+    np.testing.assert_array_equal(model.partitions_[:300], clean.partitions_)
+    assert consistency_index(clean.labels_, model.labels_[:300]) > 0.99
+    assert consistency_index(clean.predict(form(new)), model.predict(form(new))) > 0.98
+    assert np.concatenate(model.exemplars(3)).max() < 300
+
+
+def test_true_sources_do_no_harm():
+    scores = []
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        faces = rng.normal(size=(4, 100))
+        faces[1] = faces[0] + 0.3 * rng.normal(size=100)
+        person = np.append(np.tile([0, 1], 45), rng.integers(4, size=110))
+        photo = np.append(np.arange(90) // 2, np.arange(45, 155))
+        model = EAC(4, random_state=0).fit(faces[person] + 0.7 * rng.normal(size=(200, 100)))
+        runs = model.labels_, model.recluster(sources=photo).labels_
+        scores.append([consistency_index(person, labels) for labels in runs])
+    without, given = np.mean(scores, axis=0)
+    assert given >= without - 0.02
+
+
+def test_a_range_bounds_the_number_of_clusters():
+    model = make("EAC", n_clusters=range(2, 9)).fit(X)
+    assert model.n_clusters_ == 3
+    assert model.set_params(n_clusters=range(5, 9)).recluster().n_clusters_ in range(5, 9)
