@@ -134,7 +134,7 @@ class SparseEncoding:
     def fit(cls, X: sparse.csr_array) -> Self:
         used = np.union1d(X.indices, [0])
         some = _unit_sparse_rows(X[:, used])
-        n_axes = min(settings.MOST_SPARSE_AXES, *some.shape)
+        n_axes = min(2 * settings.MOST_AXES, *some.shape)  # words are nearly independent
         axes = randomized_svd(some, n_axes, n_iter=4, random_state=0)[2].T.copy()
         uncentred = cls(used, axes, np.zeros(n_axes, np.float32))
         return replace(uncentred, centre=uncentred.typical(X).mean(axis=0))
@@ -151,6 +151,11 @@ class SparseEncoding:
 
     def typical(self, X: Features) -> Table:
         return self.transform(_filled_rows(X, settings.N_SAMPLED))
+
+    def input_variances(self, X: Features) -> Table:
+        """Of the ``used`` columns, once the rows have a length of 1."""
+        some = _unit_sparse_rows(sparse.csr_array(_filled_rows(X, N_FITTED)[:, self.used]))
+        return (some.power(2).mean(axis=0) - some.mean(axis=0) ** 2).clip(0)
 
 
 Encoding = TableEncoding | SparseEncoding

@@ -1,18 +1,23 @@
 """Several ways to measure the distance between rows. The answers decide which ones count."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import issparse
 from scipy.spatial.distance import pdist
 
+from eacc._core.inputs.columns import Columns
 from eacc._core.parallel import map_blocks
-from eacc._core.types import Features, Indices
+from eacc._core.types import Features, Floats, Indices
 from eacc._guided import settings
 from eacc._guided.arithmetic import Table, block_size, divide, sample
-from eacc._guided.features.columns import Columns, find_present, fit_columns, principal_axes
-from eacc._guided.features.discrete import weigh_columns
+from eacc._guided.features.encoding import (
+    Encoding,
+    SparseEncoding,
+    fit_encoding,
+    principal_axes,
+    restore_encoding,
+)
 
 _ALIKE = 0.05  # views whose distances differ by less than this share are not worth having twice
 
@@ -35,52 +40,84 @@ class View:
     def even_out(self, points: Table) -> Table:
         """Give points of usual length a length of 1, in place, if the view is by direction."""
         if self.by_direction:  # but far rows stay far, and rows at the centre stay there
-            lengths = np.sqrt(np.einsum("ij,ij->i", points, points))
-            points /= lengths.clip(1 / settings.USUAL_LENGTH, settings.USUAL_LENGTH)[:, None]
+            points /= np.sqrt(np.einsum("ij,ij->i", points, points)).clip(0.5, 2)[:, None]
         return points
 
 
+@dataclass(frozen=True)
+class Metric:
+    """The map from the user's rows to the points of one view."""
+
+    encoding: Encoding
+    view: View
+
+    def __call__(self, X: Features) -> Table:
+        return _embed(X, np.arange(X.shape[0]), self.encoding, [self.view], 1)[0]
+
+    def state(self) -> dict[str, Any]:
+        return {"columns": dict(vars(self.encoding)), "view": dict(vars(self.view))}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        return cls(restore_encoding(state["columns"]), View(**state["view"]))
+
+    def importances(self, X: Features) -> Floats:
+        """Each input column's share of the squared distances between rows, were they unrelated."""
+        encoding, matrix = self.encoding, self.view.matrix.astype(np.float64)
+        if isinstance(encoding, SparseEncoding):
+            source, variances = encoding.used, encoding.input_variances(X)
+            matrix = encoding.axes @ matrix
+        else:
+            source, variances = encoding.source, encoding.typical(X).var(axis=0)
+        parts = np.bincount(source, variances * np.square(matrix).sum(axis=1), X.shape[1])
+        return parts / parts.sum() if parts.any() else np.full(len(parts), 1 / len(parts))
+
+
 class Views:
-    """The views of some features, by name. Of views that hardly differ, one stands for all.
+    """The views of some rows, by name. Of views that hardly differ, one stands for all.
 
     ``raw`` has the user's units, and ``ranged`` gives each feature the same range. ``damped`` and
-    ``white`` are ``ranged``, whitened to two degrees.
+    ``white`` are ``ranged``, whitened to two degrees. Wide rows have only the ``main`` view.
     """
 
-    def __init__(self, X: Features) -> None:
-        self.columns = fit_columns(X)
-        self._typical = typical = self.columns.typical(X)
-        self.is_wide = X.shape[1] > settings.MOST_AXES
-        self._n_axes = settings.MOST_SPARSE_AXES if issparse(X) else settings.MOST_AXES
-        weights = weigh_columns(typical, find_present(X, self.columns))
-        self._spreads = typical.std(axis=0)
+    def __init__(self, X: Features, columns: Columns) -> None:
+        categorical = np.isin(np.arange(X.shape[1]), list(columns.categories))
+        self.encoding = encoding = fit_encoding(X, categorical)
+        self._typical = typical = encoding.typical(X)
+        self._n_axes = settings.MOST_AXES * (1 + isinstance(encoding, SparseEncoding))
 
-        variances, axes = principal_axes(typical * weights, self._n_axes)
-        units = weights * divide(self.columns.ranges, self.columns.ranges.max())
-        matrices = {"ranged": weights[:, None] * axes, "raw": self._rescaling(units)}
+        variances, axes = principal_axes(typical * encoding.weights, self._n_axes)
+        ranged = encoding.weights[:, None] * axes
+        self.main = View.of(ranged, typical, encoding.by_direction)
+        self.named = {"ranged": self.main}
+        matrices = {"raw": self._rescaling(encoding.weights * encoding.sizes)}
         for name, floor in settings.WHITENING.items():
-            matrices[name] = divide(
-                matrices["ranged"], np.sqrt(variances + floor * variances.mean())
-            )
-        self.named: dict[str, View] = {}
+            matrices[name] = divide(ranged, np.sqrt(variances + floor * variances.mean()))
         for name, matrix in matrices.items():
-            self.named[name] = self._first_alike(View.of(matrix, typical, self.is_wide))
+            self.named[name] = self._first_alike(matrix)
 
-    def relevant(self, columns: Table, memberships: Table) -> View | None:
+    def embed(
+        self, X: Features, rows: Indices, views: list[View], n_jobs: int | None
+    ) -> list[Table]:
+        """These rows of X in each view. No more than a block of X is ever copied."""
+        return _embed(X, rows, self.encoding, views, n_jobs)
+
+    def relevant(self, X: Features, memberships: Table) -> View | None:
         """The view that stretches each column by how well it separates these rows' clusters.
 
         Wide rows have none unless some columns stand out, which those of embeddings do not.
         """
-        centred = columns - columns.mean(axis=0, dtype=np.float64)
+        columns = self.encoding.transform(X)
+        centred = columns - columns.mean(axis=0)
         between = divide((memberships.T @ centred) ** 2, memberships.sum(axis=0)[:, None])
-        explained = divide(between.sum(axis=0), np.square(centred).sum(axis=0))
-        if self.is_wide and explained.max() < settings.STANDS_OUT * np.median(explained):
+        explained = divide(between.sum(axis=0), np.square(centred).sum(axis=0)).clip(0, 1)
+        if self.main.by_direction and explained.max() < settings.STANDS_OUT * np.median(explained):
             return None
         relevance = np.sqrt(explained / (1.1 - explained))  # the tenth bounds a perfect column
         best = np.argsort(-relevance, kind="stable")[: self._n_axes]
         matrix = np.zeros((len(relevance), len(best)))
-        matrix[best, np.arange(len(best))] = divide(relevance, self._spreads)[best]
-        return self._first_alike(View.of(matrix, self._typical, self.is_wide))
+        matrix[best, np.arange(len(best))] = divide(relevance, self._typical.std(axis=0))[best]
+        return self._first_alike(matrix) if matrix.any() else None
 
     def _rescaling(self, factors: Table) -> Table:
         factors = factors.astype(np.float32)
@@ -88,7 +125,8 @@ class Views:
             return np.diag(factors)
         return factors[:, None] * principal_axes(self._typical * factors, self._n_axes)[1]
 
-    def _first_alike(self, view: View) -> View:
+    def _first_alike(self, matrix: Table) -> View:
+        view = View.of(matrix, self._typical, self.main.by_direction)
         some = self._typical[sample(128, len(self._typical))]
         some = np.vstack([some, np.zeros_like(some[:1])])  # the centre, in case there is one row
         own = pdist(view.transform(some))
@@ -99,16 +137,15 @@ class Views:
         return view
 
 
-def embed(
-    X: Features, rows: Indices, columns: Columns, views: list[View], n_jobs: int | None
+def _embed(
+    X: Features, rows: Indices, encoding: Encoding, views: list[View], n_jobs: int | None
 ) -> list[Table]:
-    """These rows of X in each view. No more than a block of X is ever copied."""
     tables = [np.empty((len(rows), view.matrix.shape[1]), np.float32) for view in views]
 
     def fill(start: int, stop: int) -> None:
-        block = columns.transform(X[rows[start:stop]])
+        block = encoding.transform(X[rows[start:stop]])
         for view, table in zip(views, tables, strict=True):
             table[start:stop] = view.transform(block)
 
-    map_blocks(fill, len(rows), block_size(len(columns.centre)), n_jobs)
+    map_blocks(fill, len(rows), block_size(len(encoding.centre)), n_jobs)
     return tables

@@ -1,18 +1,21 @@
 """Labels and pairs as evidence that can be wrong."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
+from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
 from eacc._core.constraints.given import Constraints
 from eacc._core.structures.union_find import components
-from eacc._core.types import Floats, Indices
-from eacc._guided import settings
-from eacc._guided.arithmetic import Table, indicator, softmax
+from eacc._core.types import Array, Floats, Indices, Mask
+from eacc._guided.arithmetic import Table, indicator, sample
+from eacc._guided.points import Points
 
-HEAVIEST = 100.0  # an answer of this weight is as good as certain
-_INERTIA = 0.3  # the share of a message that outlasts a sweep, or loops would oscillate
+HEAVIEST = 10.0  # a pair of this weight is as good as certain
+_N_FROM_SOURCES = 1000
 
 
 @dataclass(frozen=True)
@@ -24,94 +27,79 @@ class Answers:
 
     rows: Indices
     points: Indices  # of those rows
-    labelled: Indices
-    classes: Indices  # of the labelled
+    filled: Mask  # the rows that are not empty, and so say something of the rows around them
+    n_classes: int
+    labelled: Indices  # this and the next two have an entry for each label
+    answerers: Indices
+    classes: Indices
     pairs: Indices
-    pulls: Floats  # a pair's weight as a must-link, less its weight as a cannot-link
-    group_sizes: Indices  # the number of rows that must-links tie each row to, itself included
+    pulls: Floats  # a pair's weight, negated for a cannot-link
+    hard: Mask  # the pairs that cannot be wrong
+    error_rates: Floats  # of each answerer, and last of the pairs; NaN if it is to be learned
 
     @classmethod
-    def of(cls, constraints: Constraints, point_of_row: Indices) -> "Answers":
-        pairs, pulls = constraints.pulls()
-        keys = pairs[:, 0] * constraints.n_samples + pairs[:, 1]
-        _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
-        pulls = np.bincount(which, pulls).astype(np.float64).clip(-HEAVIEST, HEAVIEST)
-        pairs, pulls = pairs[firsts][pulls != 0], pulls[pulls != 0]
-
-        rows = np.union1d(np.flatnonzero(constraints.classes >= 0), pairs)
-        classes, pairs = constraints.classes[rows], np.searchsorted(rows, pairs)
-        labelled = np.flatnonzero(classes >= 0)
-        groups = components(len(rows), pairs[pulls > 0])
+    def of(cls, given: Constraints, labels: Indices, error_rates: Floats, points: Points) -> Self:
+        """``labels`` has the row, the answerer and the class of each. Of the sources, which only
+        the decision step enforces, a sample of pairs serves as evidence."""
+        apart = _pairs_within(given.sources)
+        pairs = np.concatenate([given.must_link, given.cannot_link, apart])
+        pulls = np.r_[given.must_weights, -given.cannot_weights, np.full(len(apart), -np.inf)]
+        labelled, answerers, classes = labels.T
+        rows = np.union1d(labelled, pairs)
         return cls(
             rows,
-            point_of_row[rows],
-            labelled,
-            classes[labelled],
-            pairs,
-            pulls,
-            np.bincount(groups)[groups],
+            points.of_row[rows].astype(np.intp),
+            ~points.empty[rows],
+            len(given.class_names),
+            np.searchsorted(rows, labelled),
+            answerers,
+            classes,
+            np.searchsorted(rows, pairs),
+            np.where(np.isinf(pulls), np.sign(pulls), pulls.clip(-HEAVIEST, HEAVIEST)),
+            np.isinf(pulls),
+            error_rates,
         )
 
     def __bool__(self) -> bool:
         return len(self.rows) > 0
+
+    def keeping(self, labels: Mask, pairs: Mask) -> Self:
+        """Only some of the answers, about the same rows."""
+        kept = {name: vars(self)[name][labels] for name in ("labelled", "answerers", "classes")}
+        kept |= {name: vars(self)[name][pairs] for name in ("pairs", "pulls", "hard")}
+        return replace(self, **kept)
+
+    @cached_property
+    def counts(self) -> sparse.csr_array:
+        """How often each row was given each class."""
+        ones, shape = np.ones(len(self.classes), np.float32), (len(self.rows), self.n_classes)
+        return sparse.csr_array((ones, (self.labelled, self.classes)), shape)
+
+    @cached_property
+    def has_label(self) -> Mask:
+        return np.bincount(self.labelled, minlength=len(self.rows)) > 0
+
+    @cached_property
+    def group_sizes(self) -> Array:
+        """The number of rows that must-links tie each row to, itself included."""
+        groups = components(len(self.rows), self.pairs[self.pulls > 0])
+        return np.bincount(groups)[groups]
 
     def class_order(self, memberships: Table) -> Indices:
         """The order of columns that best lines the clusters up with the classes."""
         overlap = indicator(self.classes, memberships.shape[1]).T @ memberships[self.labelled]
         return linear_sum_assignment(overlap, maximize=True)[1]
 
-    def agreement(self, memberships: Table) -> tuple[Table, Table]:
-        """The chance that the memberships give to each label, and to each pair's answer."""
-        first, second = self.pairs.T
-        together = np.einsum("ij,ij->i", memberships[first], memberships[second])
-        return memberships[self.labelled, self.classes], np.where(
-            self.pulls > 0, together, 1 - together
-        )
+    def agreement(self, first: Table, second: Table) -> Table:
+        """The chance of each pair's answer being true, from the memberships of its two ends."""
+        together = np.einsum("ij,ij->i", first, second).clip(0, 1)
+        return np.where(self.pulls > 0, together, 1 - together)
 
-    def infer(self, log_prior: Table) -> Table:
-        """Each row's memberships given its prior and the answers, by belief propagation."""
-        prior, told = self._own_evidence(log_prior)
-        senders, receivers = self.pairs.T.ravel(), self.pairs[:, ::-1].T.ravel()
-        inbox = indicator(receivers, len(self.rows)).T
-        pulls = np.tile(self.pulls, 2)[:, None]
-        errors = settings.ERROR ** np.abs(pulls)
-        messages = np.zeros((len(senders), prior.shape[1]))
-        # The prior fades in, so that where it disagrees with many answers it only breaks ties.
-        for strength in (
-            0.1 + 0.9 * np.linspace(0, 1, settings.N_SWEEPS) ** 2 if len(senders) else []
-        ):
-            log_odds = strength * prior + told + inbox @ messages
-            replies = np.roll(messages, len(self.pairs), axis=0)
-            memberships = softmax(log_odds[senders] - replies)
-            agreement = np.where(pulls > 0, memberships, 1 - memberships)
-            messages *= _INERTIA
-            messages += (1 - _INERTIA) * np.log(errors + (1 - errors) * agreement)
-        return softmax(prior + told + inbox @ messages)
 
-    def settle(self, log_prior: Table, labels: Indices) -> Indices:
-        """Move rows, never both of a pair at once, while that makes the labels likelier.
-
-        Two rows that are each in their likeliest cluster can still break the pair between them.
-        """
-        own = np.add(*self._own_evidence(log_prior))
-        first, second = self.pairs.T
-        bonds = -np.log(settings.ERROR) * self.pulls
-        for _ in range(settings.N_SWEEPS):
-            log_odds = own.copy()
-            np.add.at(log_odds, (first, labels[second]), bonds)
-            np.add.at(log_odds, (second, labels[first]), bonds)
-            gains = log_odds.max(axis=1) - log_odds[np.arange(len(labels)), labels]
-            moves = gains > 0
-            if not moves.any():
-                break
-            moves[np.where(gains[first] > gains[second], second, first)] = False
-            labels = np.where(moves, log_odds.argmax(axis=1), labels)
-        return labels
-
-    def _own_evidence(self, log_prior: Table) -> tuple[Floats, Floats]:
-        """The log-odds that each row has from its prior, and from its label."""
-        # The rows of a group tend to be misjudged together, so their priors do not simply add up.
-        prior = log_prior / np.sqrt(self.group_sizes)[:, None]
-        told = np.zeros_like(prior)
-        told[self.labelled, self.classes] = np.log(prior.shape[1] / settings.ERROR)
-        return prior, told
+def _pairs_within(sources: Indices) -> Indices:
+    """Some pairs of rows, each of one source."""
+    rows = np.flatnonzero(sources >= 0)
+    rows = rows[np.argsort(sources[rows], kind="stable")]
+    places = np.flatnonzero(np.diff(sources[rows]) == 0)
+    places = places[sample(_N_FROM_SOURCES, len(places))]
+    return np.column_stack([rows[places], rows[places + 1]])

@@ -21,47 +21,39 @@ _TRACE = 1e-9  # keeps the distance between equal centres positive
 
 
 class Cells:
-    """About ``count`` cells, from the co-association, points and weights of the nodes."""
+    """About ``count`` cells, from the co-association, places and weights of the points."""
 
     def __init__(
-        self,
-        coassociation: sparse.csr_array,
-        view: View,
-        points: Table,
-        weights: Table,
-        node_of_point: Indices,
-        count: int,
+        self, coassociation: sparse.csr_array, view: View, points: Table, weights: Table, count: int
     ) -> None:
-        of_node = _cut(coassociation, points, weights, count)
-        self.view, self.of_point = view, of_node[node_of_point]
-        self.sizes = np.bincount(of_node, weights).astype(np.float32)
-        members = indicator(of_node, len(self.sizes), weights)
-        overlap = coassociation @ members
+        self.view, self.of_point = view, _cut(coassociation, points, weights, count)
+        self.sizes = np.bincount(self.of_point, weights).astype(np.float32)
+        members = indicator(self.of_point, len(self.sizes), weights)
+        # The share of each point's neighbours that lie in each cell.
+        self.overlap = overlap = coassociation @ members
         self._links = (members.T @ overlap).tocoo()
         overlap.data /= np.repeat(overlap.sum(axis=1), np.diff(overlap.indptr))
-        # The share of each point's neighbours that lie in each cell.
-        self.overlap = overlap if len(points) == len(node_of_point) else overlap[node_of_point]
+        shared = overlap.T.multiply(weights) @ overlap
+        self._shared = ((shared + shared.T) / 2).tocoo()
 
         # A small cell's own centre is noisy, so it is averaged with those of the cells around.
-        middles = (members.T @ overlap) @ centres(points, of_node, weights) / self.sizes[:, None]
+        middles = (members.T @ overlap) @ centres(points, self.of_point, weights)
+        self._middles = middles / self.sizes[:, None]
         if view.by_direction:
-            middles /= np.linalg.norm(middles, axis=1, keepdims=True).clip(0.25, 1)
-        distances = squared_distances(middles, middles)
-        distances = distances + distances.T + _TRACE
-        n_pairs = np.outer(self.sizes, self.sizes)
-        shared = overlap.T.multiply(weights) @ overlap
-        faint = _FAINT * n_pairs / (1 + 2 * distances) ** 2
-        self._affinities = (((shared + shared.T) / 2).toarray() + faint).astype(np.float32)
-        self._distances = distances * n_pairs
+            self._middles /= np.linalg.norm(self._middles, axis=1, keepdims=True).clip(0.25, 1)
 
-    def merge(self, n_clusters: int, even: bool, pull: Pull | None = None) -> Indices:
+    def merge(self, n_clusters: int, even: bool, pull: Pull | None = None, bounds=(0, np.inf)) -> Indices:
         """Each cell's cluster: by shared neighbours towards even sizes, or else by distance.
 
         The first follows any shape, but splits large classes and joins small ones.
         """
-        if pull is not None and even and not self.view.by_direction:
-            pull = pull[0], settings.EVEN_PULL * pull[1]
-        sums = self._affinities if even else self._distances
+        sums = squared_distances(self._middles, self._middles)
+        sums += sums.T + _TRACE
+        if even:
+            sums = _FAINT / (1 + 2 * sums) ** 2
+        sums *= np.outer(self.sizes, self.sizes)
+        if even:
+            sums[self._shared.coords] += self._shared.data
         return merge_cells(sums, self.sizes, n_clusters, pull, even, not even)
 
     def parted(self, clusters: Indices) -> float:

@@ -1,11 +1,12 @@
 """Gaussian clusters with one shared covariance: a metric learned from all the rows."""
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg
 
-from eacc._core.types import Floats, Indices
+from eacc._core.types import Indices
 from eacc._guided import settings
 from eacc._guided.arithmetic import Table, indicator, sample, softmax
+from eacc._guided.model.members import Members
 
 _SAMPLED_PER_CLUSTER = 40
 _TINY = 1e-6  # stands in for the size of an empty cluster, and the variance of identical rows
@@ -20,69 +21,64 @@ class Gaussians:
         self._weighted = some.T * self._weights
         self._scatter = (self._weighted @ some).astype(np.float64)
 
-    def fit(self, memberships: Table, shrinkage: float) -> tuple[Floats, Floats]:
-        """The centres, as columns, and the covariance, from the sampled points' memberships."""
+    def log_odds(self, points: Table, memberships: Table, shrinkage: float) -> Table:
+        """Fit to the sampled points' memberships, and score any points by linear discriminants."""
         sizes = self._weights @ memberships + np.float64(_TINY)
         centres = self._weighted @ memberships / sizes
         covariance = (self._scatter - centres * sizes @ centres.T) / sizes.sum()
         floor = shrinkage * abs(covariance.trace()) / len(covariance) + _TINY
-        return centres, covariance + floor * np.eye(len(covariance))
-
-    def log_odds(self, points: Table, memberships: Table, shrinkage: float) -> Table:
-        """Fit, and score any points by linear discriminants."""
-        centres, covariance = self.fit(memberships, shrinkage)
+        covariance += floor * np.eye(len(covariance))
         slopes = linalg.solve(covariance, centres, assume_a="pos", check_finite=False)
         scores = points @ slopes.astype(np.float32)
         scores -= (centres * slopes).sum(axis=0).astype(np.float32) / 2
         return scores
 
 
-def refine(
-    points: Table, weights: Table, start: Table, n_steps: int, fixed: Indices | None = None
-) -> Table:
-    """Improve memberships by expectation-maximisation, in which ``fixed`` points keep theirs."""
+def refine(points: Table, weights: Table, start: Table, n_steps: int) -> Table:
+    """Improve memberships by expectation-maximisation."""
     gaussians = Gaussians(points, weights, start.shape[1])
-    sampled = gaussians.sampled
-    kept = np.flatnonzero(np.isin(sampled, [] if fixed is None else fixed))
-    some, memberships = points[sampled], start[sampled]
+    some, memberships = points[gaussians.sampled], start[gaussians.sampled]
     for _ in range(n_steps - 1):
         memberships = softmax(gaussians.log_odds(some, memberships, settings.SHRINKAGE))
-        memberships[kept] = start[sampled[kept]]
     return softmax(gaussians.log_odds(points, memberships, settings.SHRINKAGE))
 
 
-def polish(
-    points: Table,
-    weights: Table,
-    walk: sparse.csr_array,
-    log_odds: Table,
-    fixed: Indices,
-    targets: Table,
-) -> Table:
-    """Memberships of wide points, with the discriminants and the neighbours as further evidence.
+def lloyd(points: Table, weights: Table, labels: Indices, width: int, fixed: Indices) -> Indices:
+    """The k-means clusters that grow from these. The ``fixed`` points count for their first one."""
+    start = labels[fixed]
+    for _ in range(settings.LLOYD):
+        members = indicator(labels, width, weights)
+        middles = (members.T @ points) / (members.sum(axis=0)[:, None] + np.float32(_TINY))
+        scores = points @ middles.T
+        scores -= np.square(middles).sum(axis=1) / 2
+        nearest, before = scores.argmax(axis=1), labels
+        labels = nearest.copy()
+        labels[fixed] = start
+        if np.mean(labels != before) < 1e-3:
+            break
+    return nearest
+
+
+def polish(members: Members, log_odds: Table, fixed: Indices, targets: Table) -> Table:
+    """Memberships, with the discriminants and the neighbours as further evidence.
 
     In many dimensions the Gaussians are too sure of themselves to run free, as in `refine`.
     """
-    gaussians, memberships = Gaussians(points, weights, log_odds.shape[1]), softmax(log_odds)
-    for _ in range(settings.POLISHING_STEPS):
+    points, wide = members.table(members.main_view), members.main_view.by_direction
+    gaussians = Gaussians(points, members.weights, log_odds.shape[1])
+    memberships = softmax(log_odds)
+    for _ in range(settings.POLISHING_STEPS if wide else settings.NARROW_STEPS):
         memberships[fixed] = targets
         # Squared, or the faint memberships of a large cluster would drown a small one.
         firm = np.square(memberships[gaussians.sampled])
         firm /= firm.sum(axis=1, keepdims=True)
-        scores = gaussians.log_odds(points, firm, settings.WIDE_SHRINKAGE)
-        scores *= settings.DISCRIMINANT_SAY
+        scores = gaussians.log_odds(points, firm, settings.WIDE_SHRINKAGE if wide else settings.NARROW_SHRINKAGE)
+        scores *= settings.DISCRIMINANT_SAY if wide else settings.NARROW_SAY
         scores += log_odds
         softmax(scores, out=memberships)
         del scores
         memberships[fixed] = targets
-        memberships += walk @ memberships
-        memberships /= 2
+        walk = settings.WALK if wide else settings.NARROW_WALK
+        memberships += walk * (members.walk @ memberships - memberships)
+    memberships[fixed] = targets
     return memberships
-
-
-def sphere(points: Table, weights: Table, labels: Indices) -> Table:
-    """The points in units in which the clusters are round."""
-    gaussians = Gaussians(points, weights, labels.max() + 1)
-    memberships = indicator(labels[gaussians.sampled], labels.max() + 1).toarray()
-    variances, axes = linalg.eigh(gaussians.fit(memberships, settings.SHRINKAGE)[1])
-    return points @ (axes / np.sqrt(variances.clip(_TINY))).astype(np.float32)

@@ -1,4 +1,4 @@
-"""Many clusterings vote, each weighted by how well it explains the answers.
+"""Many clusterings vote, each weighted by how well it explains the answers and the size bounds.
 
 This is Bayesian model averaging, with all priors written as log-odds. A choice among two dozen
 clusterings needs far fewer answers than learning one does.
@@ -19,8 +19,8 @@ from eacc._guided.arithmetic import Table, indicator, sample, softmax
 from eacc._guided.features.views import View
 from eacc._guided.model.answers import Answers
 from eacc._guided.model.cells import Cells
-from eacc._guided.model.ensemble import Ensemble
-from eacc._guided.model.mixture import refine
+from eacc._guided.model.members import Members
+from eacc._guided.model.mixture import lloyd, refine
 
 _NEGLIGIBLE = 4.0  # log-odds below the best, at which a proposal is not worth its time
 _CERTAIN = 1000.0  # a labelled row's weight in matching one proposal's clusters to the others'
@@ -35,24 +35,33 @@ class Proposal:
     clusters: Indices  # of the parts
     view: View
     prior: float = 0
+    name: str = ""
 
     @classmethod
-    def of_cells(cls, cells: Cells, clusters: Indices, prior: float) -> Self:
-        return cls(cells.overlap, cells.of_point, clusters, cells.view, prior)
+    def of_cells(cls, cells: Cells, clusters: Indices, prior: float, name="") -> Self:
+        return cls(cells.overlap, cells.of_point, clusters, cells.view, prior, name)
 
     @classmethod
-    def of_table(cls, table: Table, view: View, prior: float = 0) -> Self:
-        return cls(table, table.argmax(axis=1), np.arange(table.shape[1]), view, prior)
+    def of_table(cls, table: Table, view: View, prior: float = 0, name="") -> Self:
+        return cls(table, table.argmax(axis=1), np.arange(table.shape[1]), view, prior, name)
 
 
 class Vote:
-    """All that the vote for ``width`` clusters needs and that does not depend on the answers."""
+    """All that the vote for ``width`` clusters needs and that does not depend on the answers.
 
-    def __init__(self, ensemble: Ensemble, width: int) -> None:
-        self.ensemble, self.width, self.cells = ensemble, width, ensemble.cells(width)
-        merged = [
-            (cells, cells.merge(width, True), cells.merge(width, False)) for cells in self.cells
-        ]
+    ``bounds`` are shares of all the weight. A ``level`` is a clustering of the points that wins
+    unless the answers are against it.
+    """
+
+    def __init__(self, members: Members, width: int, bounds: tuple[float, float]) -> None:
+        self.members, self.width, self.bounds = members, width, bounds
+        self.cells = members.cells(width)
+
+        def merge(start: int, _: int) -> tuple[Cells, Indices, Indices]:
+            cells = self.cells[start]
+            return cells, cells.merge(width, True), cells.merge(width, False)
+
+        merged = map_blocks(merge, len(self.cells), 1, members.n_jobs)
         # Even sizes are the better guess, unless they part far more neighbours than free ones do.
         excess = np.median(
             [cells.parted(even) / cells.parted(free) for cells, even, free in merged]
@@ -61,24 +70,22 @@ class Vote:
         odds = float(np.clip(odds, -_NEGLIGIBLE, _NEGLIGIBLE))
         self._priors = {True: min(odds, 0), False: min(-odds, 0)}  # of even sizes, and of free
         self._unguided = [
-            Proposal.of_cells(cells, clusters, prior)
+            Proposal.of_cells(cells, clusters, prior, f"even{even}")
             for cells, *both in merged
-            for clusters, prior in zip(both, self._priors.values(), strict=True)
+            for clusters, (even, prior) in zip(both, self._priors.items(), strict=True)
         ]
         votes, view = self._average(self._unguided)
         if settings.MIXTURE_ODDS and not view.by_direction:
             votes = self._add_mixture(votes, view)
-        self._incumbent = Proposal.of_table(votes, view)
+        self._incumbent = Proposal.of_table(votes, view, 0, "incumbent")
+        self.level = None
 
-    def hold(self, answers: Answers, favourite: Indices | None = None) -> tuple[Table, View]:
-        """Each point's share of the vote for each cluster, and the view that won most of it.
-
-        A ``favourite`` clustering of the points wins unless the answers are against it.
-        """
+    def hold(self, answers: Answers, guide=None) -> tuple[Table, View]:
+        """Each point's share of the vote for each cluster, and the view that won most of it."""
         incumbent = self._incumbent
-        if favourite is not None:
-            parts = indicator(favourite, self.width)
-            leader = replace(incumbent, overlap=parts, part_of_point=favourite, prior=0.5)
+        if self.level is not None:
+            parts = indicator(self.level, self.width)
+            leader = replace(incumbent, overlap=parts, part_of_point=self.level, prior=0.5)
             table, view = self._average([leader, incumbent])
             incumbent = Proposal.of_table(table, view, 2 * _NEGLIGIBLE)
         if not answers:
@@ -88,35 +95,46 @@ class Vote:
             cells = self.cells[start]
             pull = cells.pull(answers)
             return [
-                Proposal.of_cells(cells, cells.merge(self.width, even, pull), prior)
+                Proposal.of_cells(cells, cells.merge(self.width, even, pull), prior, f"guided{even}")
                 for even, prior in self._priors.items()
                 if prior > -_NEGLIGIBLE
             ]
 
-        guided = map_blocks(propose, len(self.cells), 1, self.ensemble.n_jobs)
-        proposals = [incumbent, *self._unguided, *(each for some in guided for each in some)]
+        proposals = [incumbent, *self._unguided]
+        if guide is not None:
+            guided = map_blocks(propose, len(self.cells), 1, self.members.n_jobs)
+            proposals += [each for some in guided for each in some]
+            if settings.SEEDED is not None and len(answers.labelled):
+                members, (votes, targets) = self.members, guide
+                labels, fixed = votes.argmax(axis=1), answers.points[answers.labelled]
+                labels[fixed] = answers.classes
+                weights = members.weights * np.where(labels < answers.n_classes, np.float32(settings.LOOSE), 1)
+                weights[fixed] = members.weights[fixed]
+                table = members.smoothed(members.main_view)
+                labels = lloyd(table, weights, labels, self.width, fixed)
+                proposals.append(Proposal(members.walk @ indicator(labels, self.width), labels, np.arange(self.width), members.main_view, settings.SEEDED, "seeded"))
         # Answers are not independent tests. Counted in full, they would leave a single voter.
         temper = min(1, settings.TEMPER / np.sqrt(len(answers.rows)))
         weighed = [
             replace(each, prior=each.prior + temper * self._fit(each, answers))
             for each in proposals
         ]
+        self.last = weighed
         votes, view = self._average(weighed, answers.points[answers.labelled])
         return votes[:, answers.class_order(votes[answers.points])], view
 
     def _add_mixture(self, votes: Table, view: View) -> Table:
         """Blend in the Gaussian mixture that grows from the votes, unless it cuts across shapes."""
-        ensemble = self.ensemble
-        [points] = ensemble.points_in([ensemble.main_view])
-        mixture = refine(points, ensemble.weights, votes, settings.MIXTURE_STEPS)
-        nearest = ensemble.graphs[view].indices[:, :5]
+        members = self.members
+        mixture = refine(members.table(members.main_view), members.weights, votes, 10)
+        nearest = members.graphs[view].indices[:, :5]
 
         def parted(memberships: Table) -> float:
-            labels = memberships.argmax(axis=1)[ensemble.nodes]
+            labels = memberships.argmax(axis=1)
             return float(np.mean(labels[nearest] != labels[:, None])) + settings.LEAST_PARTED
 
         odds = settings.MIXTURE_ODDS * min(parted(votes) / parted(mixture), 1) ** 2
-        self._unguided.append(Proposal.of_table(mixture, view, np.log(odds)))
+        self._unguided.append(Proposal.of_table(mixture, view, np.log(odds), "mixture"))
         return (votes + odds * mixture) / (1 + odds)
 
     def _fit(self, proposal: Proposal, answers: Answers) -> float:
@@ -128,10 +146,11 @@ class Vote:
         in_cluster = np.eye(self.width, dtype=np.float32)[proposal.clusters]
         memberships = proposal.overlap[answers.points] @ in_cluster
         order = answers.class_order(memberships)
-        with_labels, with_pairs = answers.agreement(memberships[:, order])
-        sizes = np.bincount(proposal.part_of_point, self.ensemble.weights, len(in_cluster))
+        with_labels = memberships[answers.labelled, order[answers.classes]]
+        with_pairs = answers.agreement(*memberships[answers.pairs.T])
+        sizes = np.bincount(proposal.part_of_point, self.members.weights, len(in_cluster))
         sizes = (sizes @ in_cluster)[order] / sizes.sum()
-        covered, together = sizes[: answers.classes.max(initial=-1) + 1].sum(), sizes @ sizes
+        covered, together = sizes[: answers.n_classes].sum(), sizes @ sizes
         by_chance = np.where(answers.pulls > 0, together, 1 - together)
         of_labels = np.log(
             (with_labels + settings.MISFIT / self.width) / (covered + settings.MISFIT)
@@ -148,9 +167,9 @@ class Vote:
         proposals.sort(key=lambda each: -each.prior)
         weights = softmax(np.array([each.prior for each in proposals], float)).tolist()
 
-        n_points, width = len(self.ensemble.weights), self.width
+        n_points, width = len(self.members.weights), self.width
         judges = sample(settings.N_SAMPLED, n_points)
-        says = self.ensemble.weights[judges]
+        says = self.members.weights[judges]
         if labelled is not None:
             labelled = labelled[sample(settings.N_SAMPLED, len(labelled))]
             judges, says = np.r_[judges, labelled], np.r_[says, np.full(len(labelled), _CERTAIN)]

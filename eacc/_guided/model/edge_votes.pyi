@@ -1,3 +1,0 @@
-from eacc._core.types import Array
-
-def count_kept(labels: Array, ends: Array) -> Array: ...

@@ -1,0 +1,134 @@
+"""All that is learned before any answer: each view's neighbour graph, and votes on its edges."""
+
+from collections import Counter
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import normalize
+
+from eacc._core.parallel import map_blocks
+from eacc._core.types import Array
+from eacc._ensemble.graph.ensemble import count_edge_votes
+from eacc._ensemble.graph.links import N_NEIGHBORS
+from eacc._ensemble.graph.partitions import across_gaps
+from eacc._granularity import Levels, find_levels
+from eacc._guided import settings
+from eacc._guided.arithmetic import Table, divide
+from eacc._guided.features.views import View
+from eacc._guided.model.cells import Cells
+from eacc._guided.points import Points
+from eacc._neighbors import Neighbors, neighbor_graph
+
+_TRACE = 1e-3  # of the votes, for an edge that got none, so that no point is left without a link
+
+
+class Members:
+    """The members of the ensemble, each a batch of partitions of one view's graph."""
+
+    def __init__(
+        self, points: Points, n_partitions: int, seed: int, n_jobs: int | None, verbose: bool
+    ) -> None:
+        self.points, self.weights, self.n_jobs = points, points.weights, n_jobs
+        self.main_view, named = points.views.main, points.views.named
+        names = settings.WIDE_MEMBERS if self.main_view.by_direction else settings.MEMBERS
+        shares = Counter(named[name] for name in names[:n_partitions])
+        self._tables = dict(zip(shares, points.in_views(list(shares), n_jobs), strict=True))
+        self.graphs = {view: self._find_neighbors(view, verbose) for view in shares}
+        weights = self.weights.astype(np.float64) if np.ptp(self.weights) else None
+        options = {"local": False, "n_jobs": n_jobs, "verbose": verbose}
+        self._votes = [
+            (view, votes, count)
+            for number, (view, share) in enumerate(shares.items())
+            for votes, count in count_edge_votes(
+                self.graphs[view],
+                weights,
+                n_partitions * share // shares.total(),
+                share,
+                random_state=seed + number,
+                **options,
+            )
+        ]
+        self._smoothed: dict[View, Table] = {}
+        self._cells: dict[int, list[Cells]] = {}
+
+    def table(self, view: View) -> Table:
+        """The points in a view. Those in the members' views are kept."""
+        if view in self._tables:
+            return self._tables[view]
+        return self.points.in_views([view], self.n_jobs)[0]
+
+    @cached_property
+    def walk(self) -> sparse.csr_array:
+        return self._walk(self.main_view)
+
+    def smoothed(self, view: View) -> Table:
+        """The points of a member's view, each moved towards its nearest neighbours."""
+        if view not in self._smoothed:
+            walk = self.walk if view is self.main_view else self._walk(view)
+            table = walk @ (walk @ self._tables[view])
+            table /= np.linalg.norm(table) / len(table) ** 0.5 or 1
+            self._smoothed[view] = view.even_out(table)
+        return self._smoothed[view]
+
+    def cells(self, width: int) -> list[Cells]:
+        """Each member's cells, which are many enough to make ``width`` clusters."""
+        count = count_cells(len(self.points), width)
+
+        def cut(start: int, _: int) -> Cells:
+            view, votes, n_partitions = self._votes[start]
+            coassociation = self._coassociation(view, votes / np.float32(n_partitions))
+            return Cells(coassociation, view, self._tables[view], self.weights, count)
+
+        if count not in self._cells:
+            self._cells = {count: map_blocks(cut, len(self._votes), 1, self.n_jobs)}
+        return self._cells[count]
+
+    @cached_property
+    def levels(self) -> Levels:
+        """What the number of clusters is chosen from: all the votes in the main view."""
+        points, main = self.points, self.main_view
+        own = [votes for view, votes, _ in self._votes if view is main]
+        edges = _as_matrix(self.graphs[main].indices, np.add.reduce(own, dtype=np.float32))
+        affinity, of_row = edges.maximum(edges.T), points.of_row.astype(np.intp, copy=False)
+        return find_levels(affinity, of_row, points.row_weights, self._tables[main], of_row)
+
+    def _find_neighbors(self, view: View, verbose: bool) -> Neighbors:
+        if len(self.points) == 1:
+            return Neighbors(np.zeros((1, 1), np.int32), np.zeros((1, 1), np.float32))
+        k = min(settings.N_NEIGHBORS, len(self.points) - 1)
+        return neighbor_graph(self._tables[view], k, n_jobs=self.n_jobs, verbose=verbose)
+
+    def _walk(self, view: View) -> sparse.csr_array:
+        """The matrix that averages each point with its neighbours.
+
+        An edge counts at both ends, so a point that many look to is not drawn off by its own few.
+        """
+        near = self.graphs[view].indices[:, :N_NEIGHBORS]
+        near = np.column_stack([np.arange(len(near), dtype=near.dtype), near])
+        by_rank = 1 / np.arange(2, near.shape[1] + 2, dtype=np.float32)
+        edges = _as_matrix(near, np.tile(by_rank, len(near)))
+        return normalize((edges + edges.T) @ sparse.diags_array(self.weights), "l1", copy=False)
+
+    def _coassociation(self, view: View, shares: Table) -> sparse.csr_array:
+        ends, lengths = self.graphs[view]
+        # An outlier joins the nearest cluster of each partition, but is no part of it.
+        with np.errstate(over="ignore"):
+            reach = np.where(lengths > 0, divide(lengths[:, -1][ends], lengths), 1).clip(_TRACE, 1)
+        reach[across_gaps(lengths)] = _TRACE
+        edges = _as_matrix(ends, (shares + _TRACE) * reach**2 / 2)
+        twins = sparse.diags_array(1 - 1 / self.points.repeats.astype(np.float32))
+        return edges + edges.T + twins
+
+
+def count_cells(n_points: int, width: int) -> int:
+    """Few enough that answers reach most, and enough that most lie within one class."""
+    count = min(int(np.clip(n_points // 10, *settings.N_CELLS)), n_points // 4)
+    while count < settings.CELLS_PER_CLUSTER * width:
+        count += count // 8 + 1  # in steps, so that a small change of width needs no new cells
+    return min(count, n_points)
+
+
+def _as_matrix(ends: Array, values: Table) -> sparse.csr_array:
+    starts = np.arange(0, ends.size + 1, ends.shape[1], dtype=np.int32)
+    return sparse.csr_array((values.ravel(), ends.flatten(), starts), (len(ends), len(ends)))
