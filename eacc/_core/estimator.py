@@ -11,13 +11,11 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from eacc._core.constraints.given import Constraints
-from eacc._core.inputs import columns as table
+from eacc._core.inputs.columns import Columns
 from eacc._core.inputs.dataset import Dataset
 from eacc._core.inputs.distances import looks_like_distances
-from eacc._core.inputs.features import read_features
 from eacc._core.inputs.labels import UNKNOWN_TEXT
-from eacc._core.inputs.order import aligned, row_index, warn_if_reordered
-from eacc._core.inputs.tables import Columns, read_table
+from eacc._core.inputs.order import aligned
 from eacc._core.notices import warn
 from eacc._core.types import DataLike, Features, Floats, LabelsLike
 
@@ -35,7 +33,6 @@ class Clusterer(ClusterMixin, BaseEstimator):
     """
 
     _cache: dict[str, Any]
-    _columns: Columns
     _data: Dataset  # stored as plain values
     _needs_fit: ClassVar[tuple[str, ...]] = ()  # the parameters that `recluster` cannot honour
 
@@ -98,20 +95,17 @@ class Clusterer(ClusterMixin, BaseEstimator):
             self.__dict__ = before
             raise
 
-    def _start_fit(self, X: DataLike = None, **per_row: LabelsLike) -> None:
-        """``per_row`` are the keywords that hold one value for each row of X."""
+    def _start_fit(self) -> None:
         self._validate_params()
-        self._cache = {"row_index": row_index(X)}
+        self._cache = {}
         self._fitted_with = self._settings()
-        warn_if_reordered(row_index(X), "X", **per_row)
 
-    def _start_recluster(self, **per_row: LabelsLike) -> None:
+    def _start_recluster(self) -> None:
         check_is_fitted(self)
         self._validate_params()
         now = self._settings()
         if changed := [name for name, value in self._fitted_with.items() if now[name] != value]:
             warn(f"recluster ignores the change to {' and '.join(changed)}; call fit to apply it.")
-        warn_if_reordered(self._cache.get("row_index"), "X", **per_row)
 
     def _read_fit(self, X: DataLike, sample_weight: DataLike = None, **options: Any) -> Dataset:
         """`Dataset.read` for a fit. It records the columns as scikit-learn expects."""
@@ -145,29 +139,6 @@ class Clusterer(ClusterMixin, BaseEstimator):
     def _settings(self) -> dict[str, Any]:
         return {name: _plain(getattr(self, name)) for name in self._needs_fit}
 
-    def _check_features(self, X: DataLike, *, reset: bool, **options: Any) -> Features:
-        """Call `read_features`, and record or check the columns. A fit gets a private copy."""
-        name = type(self).__name__
-        features = read_features(X, name, copy=reset, min_rows=2 if reset else 1, **options)
-        validate_data(self, X, reset=reset, skip_check_array=True)
-        if reset:
-            warn_if_distances(features)
-        return features
-
-    def _check_table(self, X: DataLike, *, reset: bool, **options: Any) -> Features:
-        """`_check_features` that also takes mixed data frames, and records them in ``_columns``."""
-        names_first = not reset and hasattr(X, "columns")  # they explain more than wrong values
-        if names_first:
-            validate_data(self, X, reset=False, skip_check_array=True)
-        name, known = type(self).__name__, None if reset else self._columns
-        features, columns = read_table(X, name, known, copy=reset, min_rows=1 + reset, **options)
-        if not names_first:
-            validate_data(self, X, reset=reset, skip_check_array=True)
-        if reset:
-            self._columns = columns
-            warn_if_distances(features)
-        return features
-
 
 def older_dataset(state: dict[str, Any], X: Features, weights: Floats | None = None) -> Dataset:
     """The rows of a model of format 1 or 2, which held a category as a block of 0 and 1."""
@@ -184,7 +155,7 @@ def older_dataset(state: dict[str, Any], X: Features, weights: Floats | None = N
     size = np.fmax.reduce(abs(X[:1000])).min() if isinstance(X, np.ndarray) else 0
     units = [ticks for ticks in (1.0, 1e3, 1e6, 1e9) if size >= 1e8 * ticks]
     ticks = max(units, default=1.0 if is_table else None)
-    return Dataset(X, weights, table.Columns(count, names, categories, ticks=ticks))
+    return Dataset(X, weights, Columns(count, names, categories, ticks=ticks))
 
 
 def warn_if_distances(X: Features) -> None:

@@ -6,8 +6,7 @@
 
 from eacc._decision.cuts import mend_cut
 from eacc._decision.geometry import points_of_partitions
-from eacc._decision.older import reassign
-from eacc._decision.search import decide
+from eacc._decision.search import decide, warn_if_missed
 from eacc._decision.sizes import SIZE_PARAMETERS, Sizes
 
-__all__ = ["SIZE_PARAMETERS", "Sizes", "decide", "mend_cut", "points_of_partitions", "reassign"]
+__all__ = ["SIZE_PARAMETERS", "Sizes", "decide", "mend_cut", "points_of_partitions", "warn_if_missed"]

@@ -81,8 +81,8 @@ class NullComparison:
         """From the positions at some ``rows``, and their counts; None if there are too few."""
         most = settings.N_SAMPLED[positions.shape[1] > settings.WIDE]
         drawn = np.sort(np.random.default_rng(0).permutation(len(rows))[:most])
-        sample = Dataset.of(positions[rows[drawn]])
-        if len(sample) < _FEWEST_POINTS:
+        sample = Dataset(positions[rows[drawn]])
+        if sample.n_points < _FEWEST_POINTS:
             return None
         sizes = np.bincount(sample.point_of_row, counts[drawn]).astype(np.float32)
         return cls(_principal_coordinates(sample.X[sample.first_row]), sizes)

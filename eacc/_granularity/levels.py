@@ -115,7 +115,7 @@ class Levels:
         if self._positions is None:
             return None
         places = np.unique(self._position_of_row[self.present])
-        points = Dataset.of(self._positions[places])
+        points = Dataset(self._positions[places])
         groups = far_groups(points.X[points.first_row])
         if groups is None:
             return None

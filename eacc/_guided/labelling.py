@@ -1,71 +1,80 @@
 """From beliefs about points to labels for rows."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from eacc._core.inputs.dataset import Dataset
+from eacc._core.constraints.groups import Groups
 from eacc._core.inputs.labels import first_rows, number_by_first_row
-from eacc._core.types import Indices
+from eacc._core.types import Array, Indices
+from eacc._decision import Sizes, decide, warn_if_missed
 from eacc._guided.arithmetic import Table, indicator
-from eacc._guided.model.beliefs import Beliefs
+from eacc._guided.model.inference import Beliefs
 from eacc._guided.model.merging import merge_cells
+from eacc._guided.points import Points
+
+SHARES = 0  # the entry that holds the clusters' shares, which are all that an empty row has
+
+_FAINTEST = 1e-30
 
 
-def decide(beliefs: Beliefs, rows: Dataset, n_clusters: int) -> tuple[Indices, Table]:
-    """Exactly ``n_clusters`` clusters, numbered as the columns of the rows' memberships are."""
-    memberships, answers = beliefs.memberships, beliefs.answers
-    of_point = memberships.argmax(axis=1)
-    of_point[answers.points] = beliefs.answered_labels
-    labels = of_point[rows.point_of_row]
-    labels[answers.rows] = beliefs.answered_labels
-    if memberships.shape[1] > n_clusters:
-        joined = _join_classes(memberships, n_clusters)
-        memberships, labels = memberships @ indicator(joined, n_clusters), joined[labels]
-    memberships = memberships[rows.point_of_row]
-    for empty in np.setdiff1d(np.arange(n_clusters), labels):
-        _fill(empty, labels, memberships, rows, answers.rows)
-    return labels, memberships
+class Memberships(NamedTuple):
+    """Row ``i`` has the chances ``table[entries[i]]``, and its label is the likeliest of those."""
+
+    table: Table
+    entries: Array
+
+    def labels(self) -> Indices:
+        return self.table.argmax(axis=1)[self.entries]
 
 
-def renumber(labels: Indices, memberships: Table, final: Indices) -> tuple[Indices, Table]:
-    """Number the ``final`` clusters by first row, and make the memberships agree with them.
+def label_rows(
+    points: Points, beliefs: Beliefs, n_clusters: int, hard: Groups, sizes: Sizes
+) -> Memberships:
+    """Clusters that keep all that is hard, numbered by first row."""
+    answers, count = beliefs.answers, max(n_clusters, hard.fewest_clusters)
+    shares = points.weights @ beliefs.memberships / points.weights.sum()
+    table = np.vstack([shares, beliefs.memberships, beliefs.posterior.memberships])
+    entries = np.where(points.empty, SHARES, 1 + points.of_row).astype(np.int32)
+    entries[answers.rows] = 1 + len(points) + np.arange(len(answers.rows))
+    preferred = table.argmax(axis=1)
+    preferred[entries[answers.rows]] = beliefs.answered_labels
+    alone = answers.filled & (np.bincount(answers.points)[answers.points] == 1)
+    preferred[1 + answers.points[alone]] = beliefs.answered_labels[alone]  # repeats go with it
+    if table.shape[1] > count:
+        joined = _join_classes(beliefs.memberships, count)
+        table, preferred = table @ indicator(joined, count), joined[preferred]
 
-    Each takes the columns of the clusters in ``labels`` that its rows came from, as far as they
-    stayed together. A row that is not in its likeliest cluster swaps the two chances.
-    """
-    final = number_by_first_row(final)
-    order, width = labels[first_rows(final)], int(final.max()) + 1
-    if width == memberships.shape[1] and np.array_equal(order[final], labels):
-        memberships = memberships.take(order, axis=1)
-    else:
-        moves = (indicator(labels, memberships.shape[1]).T @ indicator(final, width)).toarray()
-        memberships = memberships @ (moves / moves.sum(axis=1, keepdims=True))
-    likeliest = memberships.argmax(axis=1)
-    rows = np.flatnonzero(likeliest != final)
-    own, highest = memberships[rows, final[rows]], memberships[rows, likeliest[rows]]
-    memberships[rows, likeliest[rows]] = own
-    memberships[rows, final[rows]] = np.nextafter(highest, np.float32(2))  # so that it wins a tie
-    return final, memberships
+    labels = preferred[entries]
+    final = decide(labels, -np.log(table.clip(_FAINTEST)), entries, hard, sizes)
+    if count > n_clusters:
+        warn_if_missed(n_clusters, final, hard)
+    numbered = number_by_first_row(final)
+    if final.max() + 1 == count:
+        table = table[:, final[first_rows(numbered)]]
+    else:  # each cluster takes the columns that its rows came from
+        moves = (indicator(labels, count).T @ indicator(numbered, final.max() + 1)).toarray()
+        moves += _FAINTEST
+        table = table @ (moves / moves.sum(axis=1, keepdims=True))
+    totals = np.bincount(numbered, sizes.weights * ~points.empty + _FAINTEST)
+    table[SHARES] = totals / totals.sum()
+    return _agreeing_with(numbered, table, entries)
 
 
-def _fill(
-    empty: int, labels: Indices, memberships: Table, rows: Dataset, answered: Indices
-) -> None:
-    """Move to an empty cluster the point that loses least: an unanswered one if possible.
-
-    Identical rows part only when no cluster has two points left.
-    """
-    n_rows, points = len(labels), rows.point_of_row
-    _, twins, n_twins = np.unique(labels * n_rows + points, return_inverse=True, return_counts=True)
-    sizes = np.bincount(labels)[labels]
-    loss = memberships[np.arange(n_rows), labels] - memberships[:, empty]
-    loss[np.isin(twins, twins[answered])] += 2
-    if (movable := n_twins[twins] < sizes).any():
-        labels[twins == twins[np.where(movable, loss, np.inf).argmin()]] = empty
-    else:
-        labels[np.where(sizes > 1, loss, np.inf).argmin()] = empty
+def _agreeing_with(labels: Indices, table: Table, entries: Array) -> Memberships:
+    """A row that is not in its likeliest cluster gets an entry with the two chances swapped."""
+    likeliest, width = table.argmax(axis=1), table.shape[1]
+    moved = np.flatnonzero(likeliest[entries] != labels)
+    keys, which = np.unique(entries[moved] * np.int64(width) + labels[moved], return_inverse=True)
+    (old, own), new = np.divmod(keys, width), np.arange(len(keys))
+    swapped = table[old]
+    swapped[new, likeliest[old]] = table[old, own]
+    swapped[new, own] = np.nextafter(table[old, likeliest[old]], np.float32(2))  # to win a tie
+    entries[moved] = len(table) + which
+    return Memberships(np.vstack([table, swapped]), entries)
 
 
 def _join_classes(memberships: Table, n_clusters: int) -> Indices:
     """With more classes than clusters, join those that are most often confused."""
-    confusion = memberships.T @ memberships
-    return merge_cells(confusion + confusion.T, memberships.sum(axis=0), n_clusters)
+    confusion = memberships.T @ memberships + _FAINTEST
+    return merge_cells(confusion + confusion.T, memberships.sum(axis=0) + 1e-6, n_clusters)

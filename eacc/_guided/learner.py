@@ -5,20 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from eacc._core.constraints.given import Constraints
-from eacc._core.inputs.dataset import Dataset
+from eacc._core.inputs.labels import first_rows
 from eacc._core.types import Indices
+from eacc._decision import Sizes
 from eacc._granularity import Choice, choose_level, pairs_between_levels, rows_of_unseen_classes
+from eacc._guided.knowledge import Knowledge
 from eacc._guided.model.answers import Answers
-from eacc._guided.model.beliefs import Beliefs, form_beliefs, require_room
-from eacc._guided.model.ensemble import Ensemble
+from eacc._guided.model.inference import Beliefs, form_beliefs, require_room
+from eacc._guided.model.members import Members
 from eacc._guided.model.voting import Vote
+from eacc._guided.points import Points
 from eacc._guided.questions.pairs import choose_pairs
 from eacc._guided.questions.points import choose_points
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """What one set of answers has taught, and so what to ask next."""
+class Inference:
+    """What follows from one set of answers, and so what to ask next."""
 
     constraints: Constraints
     n_clusters: int
@@ -27,58 +30,60 @@ class Lesson:
     beliefs: Beliefs
 
     def choose_rows(self, count: int, skip: Indices) -> Indices:
-        """Unlabelled rows. Up to half of them hunt for unseen classes."""
-        ensemble, labelled = self.vote.ensemble, self.constraints.classes >= 0
+        """Unlabelled rows. Up to half of them look for unseen classes."""
+        members, labelled = self.vote.members, self.constraints.classes >= 0
         allowed, first = ~labelled, skip[:0]
         allowed[skip] = False
         if self.choice:
-            first = rows_of_unseen_classes(ensemble.levels, self.choice, np.flatnonzero(allowed))
+            filled = np.flatnonzero(allowed & ~members.points.empty)
+            first = rows_of_unseen_classes(members.levels, self.choice, filled)
             first = first[: min((count + 1) // 2, len(first))]
             allowed[first], labelled[first] = False, True
         allowed_rows, known = np.flatnonzero(allowed), np.flatnonzero(labelled)
-        rest = choose_points(ensemble, self.beliefs, count - len(first), allowed_rows, known)
+        rest = choose_points(members.points, self.beliefs, count - len(first), allowed_rows, known)
         return np.concatenate([first, rest])
 
     def choose_pairs(self, count: int, skip: Indices) -> Indices:
         """Open pairs. Up to half of them settle the number of clusters."""
-        first = (
-            pairs_between_levels(self.vote.ensemble.levels, self.choice)
-            if self.choice
-            else skip[:0]
-        )
+        first = skip[:0]
+        if self.choice:
+            first = pairs_between_levels(self.vote.members.levels, self.choice)
         return choose_pairs(self.vote, self.beliefs, count, self.constraints, skip, first)
 
 
 class Learner:
-    """Holds the ensemble, which no answer changes, and the vote for the last number of clusters."""
+    """Holds the members, which no answer changes, and the vote for the last number of clusters."""
 
-    def __init__(self, rows: Dataset, n_partitions: int, seed: int) -> None:
-        self._rows, self._n_partitions, self._seed = rows, n_partitions, seed
-        self._ensemble: Ensemble | None = None
+    def __init__(self, points: Points, n_partitions: int, seed: int) -> None:
+        self.points, self._n_partitions, self._seed = points, n_partitions, seed
+        self._members: Members | None = None
         self._vote: Vote | None = None
 
     def learn(
-        self, constraints: Constraints, n_clusters: int | None, n_jobs: int | None, verbose: bool
-    ) -> Lesson:
-        rows, n_classes = self._rows, len(constraints.class_names)
-        answers = Answers.of(constraints, rows.point_of_row)
-        if self._ensemble is None:
-            require_room(len(rows), rows.X.shape[1], max(n_clusters or 1, n_classes), answers)
-            self._ensemble = Ensemble(rows, self._n_partitions, self._seed, n_jobs, verbose)
-        ensemble = self._ensemble
-        ensemble.n_jobs = n_jobs
+        self, knowledge: Knowledge, sizes: Sizes, n_jobs: int | None, verbose: bool
+    ) -> Inference:
+        points, constraints, allowed = self.points, knowledge.constraints, knowledge.counts(sizes)
+        answers = Answers.of(constraints, knowledge.labels, knowledge.error_rates, points)
+        count, fewest = allowed[0], knowledge.hard.fewest_clusters
+        require_room(len(points), max(count, fewest, answers.n_classes), answers)
+        if self._members is None:
+            self._members = Members(points, self._n_partitions, self._seed, n_jobs, verbose)
+        members = self._members
+        members.n_jobs = n_jobs
 
-        choice = favourite = None
-        if n_clusters is None:
-            choice = choose_level(ensemble.levels, constraints)
-            n_clusters = choice.n_clusters
+        choice = level = None
+        if len(allowed) > 1:
+            choice = choose_level(members.levels, constraints, allowed, sizes)
+            count = choice.n_clusters
             # The level that gave the number follows any shape, but on wide data the vote wins.
-            if choice.labels.max() + 1 == n_clusters and not ensemble.main_view.by_direction:
-                favourite = choice.labels[rows.first_row]
+            if choice.labels.max() + 1 == count and not members.main_view.by_direction:
+                rows = first_rows(points.of_row).clip(max=len(points.of_row) - 1)
+                level = choice.labels[rows]
 
-        width = max(n_clusters, n_classes)
-        require_room(len(rows), 0, width, answers)
-        if self._vote is None or self._vote.width != width:
-            self._vote = Vote(ensemble, width)
-        beliefs = form_beliefs(self._vote, answers, favourite)
-        return Lesson(constraints, n_clusters, choice, self._vote, beliefs)
+        width = max(count, fewest, answers.n_classes)
+        require_room(len(points), width, answers)
+        bounds = sizes.low / sizes.weights.sum(), sizes.high / sizes.weights.sum()
+        if self._vote is None or (self._vote.width, self._vote.bounds) != (width, bounds):
+            self._vote = Vote(members, width, bounds)
+        beliefs = form_beliefs(self._vote, answers, level)
+        return Inference(constraints, count, choice, self._vote, beliefs)

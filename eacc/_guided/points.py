@@ -32,8 +32,7 @@ class Points:
     @classmethod
     def of(cls, data: Dataset, n_jobs: int | None) -> Self:
         empty = data.empty & ~data.empty.all()
-        row_weights = _without(empty, data.sample_weight)
-        counted = np.ones(data.n_rows) if row_weights is None else row_weights
+        row_weights, counted = _without(empty, data.sample_weight), data.counted_weights
         views = Views(data.X if counted.all() else data.X[counted > 0], data.columns)
         weights = np.bincount(data.point_of_row, _around_one(counted)).astype(np.float32)
         repeats = np.bincount(data.point_of_row, counted > 0)

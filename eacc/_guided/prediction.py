@@ -1,113 +1,121 @@
 """What the fitted rows say of a new one, in the view that was learned from the answers."""
 
-from typing import Any
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn.preprocessing import normalize
+from sklearn.utils import gen_batches
 
+from eacc._core.inputs.columns import Columns
 from eacc._core.inputs.dataset import Dataset
-from eacc._core.types import Features, Floats, Indices
+from eacc._core.inputs.repeats import HashIndex, hash_rows
+from eacc._core.types import Array, Features, Floats, Indices
 from eacc._guided import settings
-from eacc._guided.arithmetic import Table, centres, indicator, off_centre, sample, squared_distances
-from eacc._guided.features.columns import Columns, restore_columns
-from eacc._guided.features.views import View, Views, embed
-from eacc._neighbors import NearestRows, Neighbors
+from eacc._guided.arithmetic import Table, block_size, centres, indicator, sample, squared_distances
+from eacc._guided.features.views import Metric, View, Views
+from eacc._guided.labelling import SHARES, Memberships
+from eacc._guided.landmarks import Landmarks, read_block
+from eacc._neighbors import NearestRows
+from eacc._neighbors.landmarks import LandmarkSearch
 
-_ROUNDING = 1e-6  # of a squared distance, relative to the squared length of a point
-
-
-def choose_metric(
-    X: Features, labels: Indices, columns: Columns, views: list[View]
-) -> dict[str, Any]:
-    """The map to the view in which most neighbours share a label, as plain arrays."""
-    best, *others = dict.fromkeys(views)
-    if others:
-        some = sample(settings.N_SAMPLED // 4, len(labels))
-        table, own = columns.transform(X[some]), labels[some]
-
-        def success(view: View) -> int:
-            points = view.transform(table)
-            distances = squared_distances(points, points)
-            np.fill_diagonal(distances, np.inf)
-            return int(np.sum(own[distances.argmin(axis=1)] == own))
-
-        best = max(best, *others, key=success)
-    return {"columns": dict(vars(columns)), "view": dict(vars(best))}
+_N_JUDGES = 1250  # rows enough to compare views
 
 
-def from_labels(X: Features, labels: Indices) -> tuple[dict[str, Any], Table]:
-    """A metric and memberships for a model that was stored with only its labels."""
-    views, some = Views(X), sample(settings.N_SAMPLED // 4, len(labels))
-    memberships = indicator(labels, labels.max() + 1).toarray()
-    relevant = views.relevant(views.columns.transform(X[some]), memberships[some])
-    options = [views.named["raw"], views.named["ranged"]]
-    if relevant is not None:
-        options.append(relevant)
-    return choose_metric(X, labels, views.columns, options), memberships
+def choose_metric(X: Features, labels: Indices, views: Views, first: View) -> Metric:
+    """Of the ``first`` view, the main one and the clusters' own: where most neighbours agree."""
+    some = sample(_N_JUDGES, len(labels))
+    X, own = X[some], labels[some]
+    columns = views.encoding.transform(X)
+
+    def success(view: View) -> int:
+        points = view.transform(columns)
+        distances = squared_distances(points, points)
+        np.fill_diagonal(distances, np.inf)
+        return int(np.sum(own[distances.argmin(axis=1)] == own))
+
+    relevant = views.relevant(X, indicator(own, own.max() + 1).toarray())
+    options = list(dict.fromkeys(filter(None, [relevant, first, views.main])))
+    return Metric(views.encoding, max(options, key=success) if options[1:] else first)
 
 
+@dataclass(frozen=True, eq=False)
 class Predictor:
-    """The fitted rows as points. It needs nothing but what a stored model holds."""
+    """Its public methods are steps on blocks of new rows, and it can be sent to Dask's workers."""
 
-    def __init__(
-        self,
-        X: Features,
-        metric: dict[str, Any],
-        labels: Indices,
-        weights: Floats | None,
-        n_jobs: int | None,
-    ) -> None:
-        self._X, self._labels = X, labels
-        self._columns, self._view = restore_columns(metric["columns"]), View(**metric["view"])
-        self._weights = np.ones(len(labels)) if weights is None else weights / weights.max()
-        self._points = self._embed(X, n_jobs)
-        self._voters = np.flatnonzero(self._weights)
-        self._index = NearestRows(
-            self._points if self._weights.all() else self._points[self._voters]
-        )
+    columns: Columns
+    metric: Metric
+    points: Table  # of the rows that vote
+    middles: Table  # of the clusters
+    table: Table  # as in `Memberships`
+    entries: Array  # of the rows that vote
+    known: HashIndex  # the entries of fitted rows, if they may differ from what the voters say
+    landmarks: tuple[Metric, LandmarkSearch, Array] | None  # with the entry of each
 
-    def memberships(self, X: Features, fitted: Table, n_jobs: int | None) -> Floats:
-        """The mean of the nearest fitted rows' memberships. A fitted row has its own."""
-        points = self._embed(X, n_jobs)
-        near, lengths = self._neighbors(points, n_jobs)
-        lengths = lengths.astype(np.float64) + np.finfo(np.float32).tiny
-        weights = (lengths[:, :1] / lengths) ** settings.VOTER_DECAY
-        chances = np.zeros((len(points), fitted.shape[1]))
-        for rows, weight in zip(near.T, weights.T, strict=True):
-            chances += weight[:, None] * fitted[rows]
-
-        close = lengths[:, 0] < _ROUNDING * (1 + np.einsum("ij,ij->i", points, points))
-        new = np.flatnonzero(close | (len(self._voters) < len(fitted)))
-        if len(new):
-            twins = self._first_twins(X[new])
-            chances[new[twins < len(fitted)]] = fitted[twins[twins < len(fitted)]]
-        return chances / chances.sum(axis=1, keepdims=True)
-
-    def typicality(self, X: Features, n_jobs: int | None) -> Floats:
-        """Minus the distance to the nearest fitted rows, and to the centres of their clusters."""
-        points = self._embed(X, n_jobs)
-        near, lengths = self._neighbors(points, n_jobs)
-        middles = centres(self._points, self._labels, self._weights)
-        to_centre = np.linalg.norm(points - middles[self._labels[near[:, 0]]], axis=1)
-        return -(np.sqrt(lengths, dtype=np.float64).mean(axis=1) + to_centre)
-
-    def centrality(self) -> Floats:
-        """Minus each fitted row's squared distance from its cluster's centre."""
-        distances = off_centre(self._points, self._labels, self._weights).astype(np.float64)
-        return np.where(self._weights > 0, -distances, -np.inf)
-
-    def _embed(self, X: Features, n_jobs: int | None) -> Table:
-        return embed(X, np.arange(X.shape[0]), self._columns, [self._view], n_jobs)[0]
-
-    def _neighbors(self, points: Table, n_jobs: int | None) -> Neighbors:
-        near, lengths = self._index.neighbors(points, settings.N_VOTERS, n_jobs)
-        return Neighbors(self._voters[near], lengths)
-
-    def _first_twins(self, X: Features) -> Indices:
-        """The first row equal to each new one, counting the fitted rows and then the new."""
-        if sparse.issparse(self._X):
-            both = sparse.vstack([self._X, sparse.csr_array(X)], format="csr")
+    @classmethod
+    def of(
+        cls, data: Dataset, metric: Metric, fitted: Memberships, landmarks: Landmarks | None
+    ) -> Self:
+        weights, entries, nearest = data.counted_weights, fitted.entries, None
+        if landmarks is None:
+            known = HashIndex.of(hash_rows(data.X), entries)
         else:
-            both = np.concatenate([self._X, X.toarray() if sparse.issparse(X) else X])
-        rows = Dataset.of(both)
-        return rows.first_row[rows.point_of_row[len(self._labels) :]]
+            entries = entries[landmarks.kept]
+            own = np.flatnonzero(fitted.entries != entries[landmarks.of_row])
+            known = HashIndex.of(landmarks.hashes[own], fitted.entries[own])
+            search = landmarks.search(data.X)
+            nearest = Metric.from_state(landmarks.metric), search, entries[landmarks.places]
+        voters = np.flatnonzero(weights)
+        points, entries = metric(data.X, rows=voters), entries[voters]
+        labels = Memberships(fitted.table, entries).labels()
+        middles = centres(points, labels, weights[voters] / weights.max())
+        return cls(data.columns, metric, points, middles, fitted.table, entries, known, nearest)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))
+
+    def chances(self, block: Any, first_row: int) -> Floats:
+        votes = self._votes(read_block(block, first_row, self.columns))
+        return normalize((votes @ self.table).astype(np.float64), "l1", copy=False)
+
+    def labels(self, block: Any, first_row: int) -> Indices:
+        votes = self._votes(read_block(block, first_row, self.columns))
+        parts = gen_batches(votes.shape[0], 4 * block_size(self.table.shape[1]))
+        return np.concatenate([(votes[rows] @ self.table).argmax(axis=1) for rows in parts])
+
+    def typicality(self, block: Any, first_row: int) -> Floats:
+        """Minus the distance to the nearest fitted rows, and to the centre of the first's cluster."""
+        new = read_block(block, first_row, self.columns)
+        points = self.metric(new.X)
+        near, lengths = self._index.neighbors(points, settings.N_VOTERS, 1)
+        middles = self.middles[self._likeliest[self.entries[near[:, 0]]]]
+        distances = np.sqrt(lengths, dtype=np.float64).mean(axis=1)
+        distances += np.linalg.norm(points - middles, axis=1)
+        return np.where(new.empty, np.finfo(np.float32).min, -distances)
+
+    @cached_property
+    def _index(self) -> NearestRows:
+        return NearestRows(self.points)
+
+    @cached_property
+    def _likeliest(self) -> Indices:
+        return self.table.argmax(axis=1)
+
+    def _votes(self, new: Dataset) -> sparse.csr_array:
+        """Each row's weights for the entries: its own if it was fitted, or its neighbours'."""
+        if self.landmarks is None:
+            near, lengths = self._index.neighbors(self.metric(new.X), settings.N_VOTERS, 1)
+            lengths = lengths.astype(np.float64) + np.finfo(np.float32).tiny
+            # Steep, so that a small cluster is not outvoted.
+            entries, weights = self.entries[near], (lengths[:, :1] / lengths) ** 2
+        else:
+            metric, search, of_landmark = self.landmarks
+            entries = of_landmark[search.find(metric(new.X))[0]][:, None]
+            weights = np.ones(entries.shape)
+        own = np.where(new.empty, SHARES, self.known.find(new.X))
+        entries[own >= 0, 0], weights[own >= 0, 1:] = own[own >= 0], 0
+        starts = np.arange(0, entries.size + 1, entries.shape[1])
+        parts = weights.ravel().astype(np.float32), entries.ravel(), starts
+        return sparse.csr_array(parts, shape=(new.n_rows, len(self.table)))

@@ -24,8 +24,3 @@ __all__ = [
     "require_condensed",
     "sum_up",
 ]
-
-
-def consensus(evidence, rules, penalty, X, *, position_of_row, point_of_row, weights):
-    positions = None if X is None else Positions(X, position_of_row)
-    return link_consensus(Consensus(evidence, positions, point_of_row, weights), rules)

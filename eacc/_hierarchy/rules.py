@@ -31,10 +31,6 @@ class Rules:
         return self.penalty < np.inf
 
     @property
-    def groups(self) -> Groups | None:
-        return None if self.soft else self.hard
-
-    @property
     def barriers(self) -> Barriers:
         return self.hard.barriers
 

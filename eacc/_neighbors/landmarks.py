@@ -21,7 +21,8 @@ from eacc._neighbors.points import as_points
 from eacc._neighbors.quantized.codes import spread
 from eacc._neighbors.quantized.search import CellSearch
 
-Embedding = Callable[[Any, int], Array]  # from a block and its first row to points
+# From a block and its first row to points, and to any marks that the caller wants of the rows.
+Embedding = Callable[[Any, int], tuple[Array, Array]]
 
 _MOST_TREE_AXES = 6
 _ENOUGH = 16  # landmarks of a group, for it to hold most of their neighbours
@@ -79,8 +80,8 @@ def find_landmarks(
     sample: Array,
     weights: Floats | None = None,
     n_jobs: int | None = None,
-) -> tuple[LandmarkSearch, Indices, Array]:
-    """The landmarks, the row of each, and each row's landmark, from one pass over the rows.
+) -> tuple[LandmarkSearch, Indices, Array, Array]:
+    """The landmarks, the row of each, and each row's landmark and mark, from one pass over the rows.
 
     ``rows`` come from `draw_rows`, and ``sample`` is their points. The landmarks are distinct, and
     at most a quarter more than the sample. None is a row of weight 0.
@@ -94,20 +95,20 @@ def find_landmarks(
     limit = np.quantile(radii, 1 - min(_SPARSEST, len(rows) / len(chunks)))
 
     blocks = chunks.map("Landmarks", _assign, embed, search, radii, limit)
-    of_row, far, points, gaps = map(np.concatenate, zip(*blocks, strict=True))
+    of_row, marks, far, points, gaps = map(np.concatenate, zip(*blocks, strict=True))
     del blocks
     counting = np.arange(len(far)) if weights is None else np.flatnonzero(weights[far])
     least_gap = (2 * limit**0.5 - np.median(radii) ** 0.5) ** 2
     groups = _rare_groups(search, points[counting], gaps[counting], least_gap, n_jobs)
     if not groups:
-        return search, rows, of_row
+        return search, rows, of_row, marks
     budget = max(len(rows) // 4, 2 * _ENOUGH)
     each = int(np.clip(budget // len(groups), _ENOUGH, 2 * _ENOUGH))
     added = counting[np.concatenate([group[spread(len(group), each)] for group in groups])[:budget]]
     rows, landmarks = _distinct(np.append(rows, far[added]), np.vstack([sample, points[added]]))
     search = LandmarkSearch(landmarks, len(sample))
     of_row[far] = search.find(points)[0]
-    return search, rows, of_row
+    return search, rows, of_row, marks
 
 
 def _distinct(rows: Indices, points: Array) -> tuple[Indices, Array]:
@@ -122,16 +123,16 @@ def _assign(
     search: LandmarkSearch,
     radii: Floats,
     limit: float,
-) -> tuple[Array, Indices, Array, Floats]:
+) -> tuple[Array, Array, Indices, Array, Floats]:
     """Each row's landmark; and the number, point and gap of the rows whose gap is over the limit.
 
     A row's *gap* is about its squared distance from any part of the sample that has enough points.
     """
-    points = embed(block, first_row)
+    points, marks = embed(block, first_row)
     nearest, lengths = search.find(points)
     gaps = np.maximum(lengths, radii[nearest])
     far = np.flatnonzero(gaps > limit)
-    return nearest, first_row + far, points[far], gaps[far]
+    return nearest, marks, first_row + far, points[far], gaps[far]
 
 
 def _rare_groups(

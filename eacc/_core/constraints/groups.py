@@ -59,10 +59,6 @@ class Groups:
     def __len__(self) -> int:
         return int(self.of_row.max()) + 1
 
-    @property
-    def classes(self) -> range:
-        return range(len(self))
-
     @cached_property
     def cliques(self) -> sparse.csr_array:
         """A row for each group. No cluster may hold two groups of one column."""

@@ -66,6 +66,14 @@ class Chunks(ABC):
     def take(self, rows: Indices) -> Features:
         """Some rows, in the order given. They may repeat."""
 
+    def take_checked(self, rows: Indices, read: Callable[..., T]) -> T:
+        """``read(values, first_row=0)`` of some rows. An error names the row's place in X."""
+        try:
+            return read(self.take(rows), first_row=0)
+        except ValueError:
+            self.map("Checking", _check, read)  # which fails too
+            raise
+
 
 class LocalChunks(Chunks):
     """The blocks of an array or CSR matrix on this machine, on threads."""
@@ -84,6 +92,10 @@ class LocalChunks(Chunks):
 
     def take(self, rows: Indices) -> Features:
         return self.X[rows] if sparse.issparse(self.X) else np.asarray(self.X[rows])
+
+
+def _check(block: Array, first_row: int, read: Callable[..., Any]) -> None:
+    read(block, first_row=first_row)
 
 
 def rows_per_block(X: Features) -> int:

@@ -15,8 +15,8 @@ from eacc._core.inputs.features import read_features, read_sample_weight
 from eacc._core.inputs.labels import first_rows
 from eacc._core.inputs.near_repeats import equalize_near_repeats
 from eacc._core.inputs.order import RowIndex, aligned, row_index
-from eacc._core.inputs.repeats import hash_rows, number_rows
-from eacc._core.types import Array, DataLike, Features, Floats, Indices, Mask
+from eacc._core.inputs.repeats import number_rows
+from eacc._core.types import DataLike, Features, Floats, Indices, Mask
 
 _FEW_COLUMNS = 50  # in no more, the origin is a place like any other
 
@@ -76,13 +76,6 @@ class Dataset:
         weights = read_sample_weight(aligned(sample_weight, index, "sample_weight"), X.shape[0])
         return cls(X, weights, columns, index, chunked)
 
-    @classmethod
-    def of(cls, X: Features, sample_weight: Floats | None = None) -> Self:
-        return cls(X, sample_weight)
-
-    def __len__(self) -> int:
-        return self.n_points
-
     @property
     def n_rows(self) -> int:
         return self.X.shape[0]
@@ -95,12 +88,13 @@ class Dataset:
         """A copy of some rows, in memory and checked, but for NaN."""
         if not self.chunked:
             return self.X[rows]
-        return read_features(self.chunks().take(rows), "X", keep_float32=True, allow_nan=True)
+        read = partial(read_features, user="X", keep_float32=True, allow_nan=True)
+        return self.chunks().take_checked(rows, read)
 
-    def subset(self, rows: Indices) -> Self:
-        """Some rows as a private dataset in memory, with their weights but no index."""
+    def subset(self, rows: Indices, index: RowIndex = None) -> Self:
+        """Some rows as a private dataset in memory, with their weights."""
         weights = None if self.sample_weight is None else self.sample_weight[rows]
-        return type(self)(None, weights, self.columns).with_values(self.take(rows))
+        return type(self)(None, weights, self.columns, index).with_values(self.take(rows))
 
     def with_values(self, X: Features) -> Self:
         """The same rows under other values, such as their directions, which it takes as its own."""
@@ -163,6 +157,12 @@ class Dataset:
         return empty
 
     @cached_property
+    def counted_weights(self) -> Floats:
+        """The weight of each row, but 0 for the empty ones, unless that would leave none."""
+        weights = np.ones(self.n_rows) if self.sample_weight is None else self.sample_weight
+        return weights * ~self.empty if weights[~self.empty].any() else weights
+
+    @cached_property
     def has_unit_rows(self) -> bool:
         """Whether the rows are wide and of length 1, as TF-IDF and embeddings are, or empty.
 
@@ -172,16 +172,6 @@ class Dataset:
             return False
         lengths = row_norms(self.X[:: 1 + self.n_rows // 1024])
         return bool(lengths.any() and np.allclose(lengths[lengths != 0], 1, rtol=0.01))
-
-    def find(self, X: Features) -> Indices:
-        """For each row of X, the first row that equals it, or -1."""
-        (hashes, rows), wanted = self._hashes, hash_rows(X)
-        places = np.searchsorted(hashes, wanted).clip(max=len(hashes) - 1)
-        return np.where(hashes[places] == wanted, rows[places], -1)
-
-    @cached_property
-    def _hashes(self) -> tuple[Array, Indices]:
-        return np.unique(hash_rows(self.X), return_index=True)
 
     def state(self) -> dict[str, Any]:
         """Arrays and plain values for a stored model. Categories take the bytes that they need."""

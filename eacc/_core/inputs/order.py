@@ -38,11 +38,3 @@ def aligned(values: DataLike, index: RowIndex, name: str) -> DataLike:
             f"index unique, or pass {name}.to_numpy() if its order is right."
         )
     return values.iloc[mine.get_indexer(wanted)]
-
-
-def warn_if_reordered(index: Any, owner: str, **per_row: DataLike) -> None:
-    from eacc._core.notices import warn
-
-    for name, values in per_row.items():
-        if aligned(values, index, name) is not values:
-            warn(f"{name} has the index of {owner} in another order, but is read by position.")

@@ -13,7 +13,7 @@ from eacc._core.inputs.entries import stored_entries
 from eacc._core.inputs.labels import is_missing
 from eacc._core.memory import require_memory
 from eacc._core.notices import warn
-from eacc._core.types import Array, Floats, Indices, PairsLike
+from eacc._core.types import Array, DataLike, Floats, Indices, PairsLike
 
 _FEWER_PAIRS = "Where the pairs come from classes or files, pass partial_labels or sources instead."
 
@@ -30,6 +30,19 @@ def read_pairs(pairs: PairsLike, n_samples: int, name: str) -> tuple[Indices, Fl
     largest = np.zeros(len(distinct))
     np.maximum.at(largest, which, weights)
     return np.column_stack(np.divmod(distinct, n_samples)).astype(np.intp), largest
+
+
+def read_positions(rows: DataLike, n_samples: int, name: str) -> Indices:
+    """The positions of single rows."""
+    listed = [] if rows is None else list(rows) if np.iterable(rows) else [rows]
+    for row in listed:
+        is_number = isinstance(row, Real) and not isinstance(row, bool)
+        if not (is_number and 0 <= row < n_samples and row == int(row)):
+            raise ValueError(
+                f"{name} has the entry {row!r}, but must hold row positions, whole numbers from 0 "
+                f"to {n_samples - 1}. For a mask, pass np.flatnonzero(mask)."
+            )
+    return np.array(listed, dtype=np.intp)
 
 
 def _from_matrix(matrix: sparse.sparray, n_samples: int, name: str) -> tuple[Indices, Floats]:

@@ -1,6 +1,7 @@
 """Finding equal rows, within one matrix and between two."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -29,14 +30,36 @@ def number_rows(X: Features) -> Indices:
     return number_distinct(X)
 
 
+class HashIndex(NamedTuple):
+    """A value for each of some rows, of which it keeps only the hashes."""
+
+    hashes: Array  # rising
+    values: Array
+
+    @classmethod
+    def of(cls, hashes: Array, values: Array) -> "HashIndex":
+        """Of equal rows, the first counts."""
+        distinct, firsts = np.unique(hashes, return_index=True)
+        return cls(distinct, values[firsts])
+
+    def find(self, X: Features) -> Array:
+        """The value of each row of X, or -1."""
+        if not len(self.hashes):
+            return np.full(X.shape[0], -1)
+        wanted = hash_rows(X)
+        places = np.searchsorted(self.hashes, wanted).clip(max=len(self.hashes) - 1)
+        return np.where(self.hashes[places] == wanted, self.values[places], -1)
+
+
 def hash_rows(X: Features) -> Array:
-    """64 bits for each row, which depend on its values alone: not on their type or sparsity."""
+    """An odd number for each row, which depends on its values, not on their type or sparsity."""
     if sparse.issparse(X):
         totals = np.zeros(X.nnz + 1, dtype=np.uint64)
         np.cumsum(_hash_entries(X.data, X.indices), out=totals[1:])
-        return np.diff(totals[X.indptr])
+        return np.diff(totals[X.indptr]) | np.uint64(1)
     blocks, columns = gen_batches(len(X), 1 + _BLOCK_VALUES // X.shape[1]), np.arange(X.shape[1])
-    return np.concatenate([_hash_entries(X[rows], columns).sum(axis=1) for rows in blocks])
+    sums = [_hash_entries(X[rows], columns).sum(axis=1) for rows in blocks]
+    return np.concatenate(sums) | np.uint64(1)
 
 
 def _hash_entries(values: Array, columns: Array) -> Array:

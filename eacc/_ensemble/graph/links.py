@@ -69,11 +69,15 @@ def link_landmarks(
     metric = metric if data.chunked else "euclidean"  # rows in memory are points already
     seed = check_random_state(random_state).randint(2**31 - 1)
     rows = draw_rows(len(chunks), N_LANDMARKS, seed, weights)
-    embed, sample = partial(read_chunk, metric=metric), take_points(chunks, metric, rows)
-    search, _, of_row = find_landmarks(chunks, embed, rows, sample, weights, n_jobs)
+    embed, sample = partial(_embed, metric=metric), take_points(chunks, metric, rows)
+    search, _, of_row, _ = find_landmarks(chunks, embed, rows, sample, weights, n_jobs)
     links = link_points(Dataset(search.points), n_jobs, verbose)
 
     def fetch(rows: Indices) -> Array:
         return search.points[of_row[rows]]
 
     return links._replace(point_of_row=of_row, fetch=fetch)
+
+
+def _embed(block: Array, first_row: int, metric: str) -> tuple[Array, Array]:
+    return read_chunk(block, first_row, metric), np.empty(0)

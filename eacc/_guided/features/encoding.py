@@ -7,6 +7,7 @@ import numpy as np
 from scipy import linalg, sparse
 from sklearn.utils.extmath import randomized_svd
 
+from eacc._core.inputs.dataset import Dataset
 from eacc._core.types import Array, Features, Floats, Indices, Mask
 from eacc._guided import settings
 from eacc._guided.arithmetic import Table, divide, sample
@@ -189,12 +190,6 @@ def migrate_encoding(stored: dict[str, Array], n_categories: Indices) -> dict[st
     }
 
 
-def find_empty(X: Features) -> Mask:
-    """The rows that are all missing or, if they are as wide as texts or images, all zero."""
-    given = abs(X) > 0 if X.shape[1] > settings.MOST_AXES else ~np.isnan(_dense(X))
-    return given.sum(axis=1) == 0
-
-
 def principal_axes(centred: Table, count: int) -> tuple[Table, Table]:
     """The variances along the ``count`` leading axes, and those axes as columns."""
     if centred.shape[1] > 8 * count:
@@ -207,7 +202,7 @@ def principal_axes(centred: Table, count: int) -> tuple[Table, Table]:
 def _filled_rows(X: Features, count: int) -> Features:
     """A sample without the empty rows, unless all are empty."""
     X = X[sample(count, X.shape[0])]
-    filled = np.flatnonzero(~find_empty(X))
+    filled = np.flatnonzero(~Dataset(X).empty)
     return X[filled] if len(filled) else X
 
 

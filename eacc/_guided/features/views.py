@@ -51,8 +51,9 @@ class Metric:
     encoding: Encoding
     view: View
 
-    def __call__(self, X: Features) -> Table:
-        return _embed(X, np.arange(X.shape[0]), self.encoding, [self.view], 1)[0]
+    def __call__(self, X: Features, n_jobs: int | None = 1, rows: Indices | None = None) -> Table:
+        rows = np.arange(X.shape[0]) if rows is None else rows
+        return _embed(X, rows, self.encoding, [self.view], n_jobs)[0]
 
     def state(self) -> dict[str, Any]:
         return {"columns": dict(vars(self.encoding)), "view": dict(vars(self.view))}

@@ -48,9 +48,9 @@ def require_room(n_points: int, width: int, answers: Answers) -> None:
     )
 
 
-def form_beliefs(vote: Vote, answers: Answers) -> Beliefs:
+def form_beliefs(vote: Vote, answers: Answers, level: Indices | None) -> Beliefs:
     members, width, at = vote.members, vote.width, answers.points
-    votes, view = vote.hold(answers)
+    votes, view = vote.hold(answers, level)
     table, rates = members.smoothed(view), first_rates(answers.error_rates)
     model = ErrorModel(answers, table[at], width)
     if not answers:
@@ -67,7 +67,7 @@ def form_beliefs(vote: Vote, answers: Answers) -> Beliefs:
     posterior = model.infer(experts.log_odds(weights), rates)
 
     believed = answers.keeping(posterior.wrong_labels < 0.5, posterior.wrong_pairs < 0.5)
-    unguided, (votes, view) = votes, vote.hold(believed, (votes, posterior.memberships))
+    unguided, (votes, view) = votes, vote.hold(believed, level, (votes, posterior.memberships))
     unguided = (unguided @ (unguided.T @ votes / (unguided.sum(axis=0)[:, None] + 1e-6)))[at] if not answers.n_classes else unguided[at]
     honest = settings.HONEST * unguided + (1 - settings.HONEST) * votes[at]
     targets = posterior.memberships

@@ -78,14 +78,13 @@ class Vote:
         if settings.MIXTURE_ODDS and not view.by_direction:
             votes = self._add_mixture(votes, view)
         self._incumbent = Proposal.of_table(votes, view, 0, "incumbent")
-        self.level = None
 
-    def hold(self, answers: Answers, guide=None) -> tuple[Table, View]:
+    def hold(self, answers: Answers, level, guide=None) -> tuple[Table, View]:
         """Each point's share of the vote for each cluster, and the view that won most of it."""
         incumbent = self._incumbent
-        if self.level is not None:
-            parts = indicator(self.level, self.width)
-            leader = replace(incumbent, overlap=parts, part_of_point=self.level, prior=0.5)
+        if level is not None:
+            parts = indicator(level, self.width)
+            leader = replace(incumbent, overlap=parts, part_of_point=level, prior=0.5)
             table, view = self._average([leader, incumbent])
             incumbent = Proposal.of_table(table, view, 2 * _NEGLIGIBLE)
         if not answers:

@@ -11,7 +11,7 @@ from eacc._core.memory import require_memory
 from eacc._core.types import Array, Indices
 from eacc._guided import settings
 from eacc._guided.arithmetic import best_of_each, centres, off_centre, squared_distances
-from eacc._guided.model.beliefs import Beliefs
+from eacc._guided.model.inference import Beliefs
 from eacc._guided.model.voting import Vote
 from eacc._guided.questions.open_pairs import Questions
 from eacc._guided.questions.points import choose_points
@@ -28,7 +28,7 @@ def choose_pairs(
     first: Indices,
 ) -> Indices:
     """``count`` open pairs, or all that there are. Up to half are taken from ``first``."""
-    n_rows, ensemble = constraints.n_samples, vote.ensemble
+    n_rows, points = constraints.n_samples, vote.members.points
     count = min(count, n_rows * (n_rows - 1) // 2)
     require_memory(_BYTES_PER_PAIR * count, f"Choosing {count:,} pairs", "Ask for fewer at a time.")
     questions = Questions(constraints, skip)
@@ -39,13 +39,13 @@ def choose_pairs(
     n_answers = np.bincount(answered, minlength=n_rows) + (constraints.classes >= 0)
     n_skips = np.bincount(skip.ravel(), minlength=n_rows)
     # A row that the user mostly cannot judge should stand for no others, however well it is known.
-    standing = np.where(n_skips > 1 + n_answers, -n_skips, group_sizes + n_answers / 10)
+    priority = np.where(n_skips > 1 + n_answers, -n_skips, group_sizes + n_answers / 10)
 
-    point_of_row, memberships = ensemble.rows.point_of_row, beliefs.memberships
+    point_of_row, memberships = points.of_row, beliefs.memberships
     labels = memberships.argmax(axis=1)
     certainty = memberships.max(axis=1)[point_of_row]
-    remoteness = _remoteness(beliefs, labels, ensemble.weights)[point_of_row]
-    hubs = best_of_each(labels[point_of_row], standing + certainty / 2 - remoteness / 10)
+    remoteness = _remoteness(beliefs, labels, points.weights)[point_of_row]
+    hubs = best_of_each(labels[point_of_row], priority + certainty / 2 - remoteness / 10)
     clusters = labels[point_of_row[hubs]]
 
     def ask_about(rows: Indices) -> None:
@@ -58,7 +58,7 @@ def choose_pairs(
     # The pieces come first, until each cluster has had its share of answers.
     enough = max(settings.PIECE_QUESTIONS * vote.width, n_rows / settings.ROWS_PER_PIECE_QUESTION)
     if len(answered) / 2 < enough:
-        questions.add_each(_between_pieces(vote, beliefs, count, constraints, standing), count)
+        questions.add_each(_between_pieces(vote, beliefs, count, constraints, priority), count)
 
     # Follow up the rows that have only cannot-links so far, and then turn to new rows.
     doubtful_first = np.argsort(certainty, kind="stable")
@@ -69,7 +69,7 @@ def choose_pairs(
     is_seen = n_answers + n_skips > 0
     is_seen[hubs] = True
     unseen, seen = np.flatnonzero(~is_seen), np.flatnonzero(is_seen)
-    ask_about(choose_points(ensemble, beliefs, count - len(questions), unseen, seen))
+    ask_about(choose_points(points, beliefs, count - len(questions), unseen, seen))
 
     # Only small data or huge rounds leave anything for these two.
     ask_about(doubtful_first)
@@ -78,13 +78,13 @@ def choose_pairs(
 
 
 def _between_pieces(
-    vote: Vote, beliefs: Beliefs, count: int, constraints: Constraints, standing: Array
+    vote: Vote, beliefs: Beliefs, count: int, constraints: Constraints, priority: Array
 ) -> Indices:
     """Cut into too many pieces, and set each against its nearest larger one.
 
     The large pieces for which the answer is most in doubt come first. The members take turns.
     """
-    weights, point_of_row = vote.ensemble.weights, vote.ensemble.rows.point_of_row
+    weights, point_of_row = vote.members.weights, vote.members.points.of_row
     cells = vote.cells[(len(beliefs.answers.pairs) // max(count, 1)) % len(vote.cells)]
     n_pieces = 2 * (vote.width + count)
     pieces = cells.merge(n_pieces, True, cells.pull(beliefs.answers))[cells.of_point]
@@ -112,7 +112,7 @@ def _between_pieces(
     order = np.argsort(-stakes * chances * (1 - chances), kind="stable")
 
     # A piece speaks through a central row: one already asked about if possible, so answers chain.
-    known = np.where(standing > 0, standing > 1, standing)
+    known = np.where(priority > 0, priority > 1, priority)
     merits = known * settings.REUSE - _remoteness(beliefs, pieces, weights)[point_of_row]
     return best_of_each(piece_of_row, merits)[np.column_stack([askable, partners])[order]]
 

@@ -5,6 +5,7 @@ what. So neither the chunks, nor the groups, nor the workers can change the grap
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -37,15 +38,7 @@ def read_chunk(chunk: Array, first_row: int, metric: str) -> Array:
 
 def take_points(chunks: Chunks, metric: str, rows: Indices) -> Array:
     """Some rows, checked and embedded."""
-    try:
-        return read_chunk(chunks.take(rows), 0, metric)
-    except ValueError:
-        chunks.map("Checking", _check, metric)  # which fails too, and knows the row's number
-        raise
-
-
-def _check(chunk: Array, first_row: int, metric: str) -> None:
-    read_chunk(chunk, first_row, metric)
+    return chunks.take_checked(rows, partial(read_chunk, metric=metric))
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from eacc._hierarchy.dense.matrix import require_condensed  # noqa: F401

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from eacc._hierarchy.ties.breaking import Positions  # noqa: F401
