@@ -40,6 +40,7 @@ class TableEncoding:
     axes: Table  # scaled so that axes @ axes.T keeps what the columns share, and drops noise
     weights: Table  # the factor that a column has earned; `transform` does not apply it
     unit_rows: bool  # whether each row is first divided by its length
+    by_direction: bool  # whether the columns are so many that a centred row's length says little
 
     @classmethod
     def fit(cls, X: Array, categorical: Mask) -> Self:
@@ -63,13 +64,10 @@ class TableEncoding:
         variances, axes = principal_axes(np.where(present, values - centre, 0), settings.MOST_AXES)
         axes = axes * np.sqrt(divide(variances, variances + _NOISE * variances.mean()))
         weights = weigh_columns(values, source, category != _NUMBER)
-        return cls(source, category, knees[source], low, ranges, centre, axes, weights, unit_rows)
-
-    @property
-    def by_direction(self) -> bool:
-        """Whether there are so many input columns of weight that a row's length says little."""
-        counted = np.unique(self.source[self.weights > settings.LEAST_WEIGHT])
-        return len(counted) > settings.MOST_AXES
+        n_counted = len(np.unique(source[weights > settings.LEAST_WEIGHT]))
+        wide = n_counted > (scales.FEWEST_AXES if share_unit else settings.MOST_AXES)
+        parts = source, category, knees[source], low, ranges, centre, axes, weights
+        return cls(*parts, unit_rows, wide)
 
     @property
     def sizes(self) -> Table:
@@ -187,6 +185,7 @@ def migrate_encoding(stored: dict[str, Array], n_categories: Indices) -> dict[st
         "knees": np.zeros(len(source)),
         "weights": np.ones(len(source), np.float32),  # the stored view has them already
         "unit_rows": False,
+        "by_direction": False,  # likewise
     }
 
 

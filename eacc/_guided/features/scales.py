@@ -13,7 +13,7 @@ MOSTLY_ZERO = 0.25  # dense rows with a smaller share of other values are read a
 EVENER = 0.6  # rows are set to one length if that leaves this share of their unevenness
 
 _N_COMPARED = 500  # rows enough to see how they are spaced
-_FEWEST_AXES = 32  # of an embedding; among fewer columns, a row's length is one of few facts
+FEWEST_AXES = 32  # of an embedding; among fewer columns, a row's length is one of few facts
 
 
 def are_like_counts(X: Features) -> bool:
@@ -47,7 +47,7 @@ def lengths_are_arbitrary(X: Array) -> bool:
         near, far = np.sort(squared_distances(rows, rows)).T[[(rank + 1) // 2, rank]] + 1e-9
         return np.ptp(np.percentile(np.log(far), [5, 95])), np.median(near / far)
 
-    if X.shape[1] < _FEWEST_AXES:
+    if X.shape[1] < FEWEST_AXES:
         return False
     some = _scaled(X[sample(_N_COMPARED, len(X))])
     unevenness, depth = spacing(units := unit_rows(some))

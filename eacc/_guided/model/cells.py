@@ -42,7 +42,7 @@ class Cells:
         if view.by_direction:
             self._middles /= np.linalg.norm(self._middles, axis=1, keepdims=True).clip(0.25, 1)
 
-    def merge(self, n_clusters: int, even: bool, pull: Pull | None = None, bounds=(0, np.inf)) -> Indices:
+    def merge(self, n_clusters: int, even: bool, pull: Pull | None = None, largest: float = np.inf) -> Indices:
         """Each cell's cluster: by shared neighbours towards even sizes, or else by distance.
 
         The first follows any shape, but splits large classes and joins small ones.
@@ -54,7 +54,7 @@ class Cells:
         sums *= np.outer(self.sizes, self.sizes)
         if even:
             sums[self._shared.coords] += self._shared.data
-        return merge_cells(sums, self.sizes, n_clusters, pull, even, not even)
+        return merge_cells(sums, self.sizes, n_clusters, pull, even, not even, largest * self.sizes.sum(), settings.BETA)
 
     def parted(self, clusters: Indices) -> float:
         """The co-association that the clusters part, as a share of what chance would part.

@@ -62,6 +62,14 @@ class Members:
     def walk(self) -> sparse.csr_array:
         return self._walk(self.main_view)
 
+    @cached_property
+    def dimension(self) -> float:
+        """The intrinsic dimension, from how the distance to a neighbour grows with its rank."""
+        lengths = self.graphs[self.main_view].lengths[:, :N_NEIGHBORS] + np.float64(1e-30)
+        near, far = (lengths.shape[1] + 2) // 3, lengths.shape[1]
+        growth = np.log(lengths[:, far - 1] / lengths[:, near - 1]).mean() / 2
+        return float(np.log(far / near) / (growth + 1e-9))
+
     def smoothed(self, view: View) -> Table:
         """The points of a member's view, each moved towards its nearest neighbours."""
         if view not in self._smoothed:

@@ -10,7 +10,14 @@ cdef double STRONGEST = 500  # a stronger pull would overflow, or make all score
 
 
 def merge_cells(
-    sums, sizes, Py_ssize_t n_clusters, pull=None, bint even=False, bint of_distances=False
+    sums,
+    sizes,
+    Py_ssize_t n_clusters,
+    pull=None,
+    bint even=False,
+    bint of_distances=False,
+    double largest=INFINITY,
+    double beta=10,
 ):
     """Merge the best two clusters until ``n_clusters`` remain; return the cluster of each cell.
 
@@ -18,10 +25,12 @@ def merge_cells(
     cells. A merge scores the log of the mean affinity, or minus that of the mean distance, plus
     the whole pull. Equation 3 takes the mean of both, under which an answer counts for less and
     less as the clusters grow. With ``even``, small clusters merge sooner, by the factor that
-    Ward's method uses. ``pull`` is a list of cells and the symmetric matrix between them.
+    Ward's method uses. ``pull`` is a list of cells and the symmetric matrix between them. A merge
+    loses ``OVERSIZE`` times the share by which it exceeds the ``largest`` size.
     """
     pulled, matrix = ([], np.zeros((0, 0))) if pull is None else pull
     cdef Clusters clusters = Clusters(sums, sizes, pulled, matrix, even, of_distances)
+    clusters.largest, clusters.beta = largest, beta
     cdef Py_ssize_t work = 0
     with nogil:
         while clusters.count > n_clusters:
@@ -41,6 +50,7 @@ cdef class Clusters:
     cdef Py_ssize_t[::1] live  # the first `count` are the clusters
     cdef Py_ssize_t count
     cdef bint even, of_distances
+    cdef double largest, beta
 
     def __init__(self, sums, sizes, pulled, pull, bint even, bint of_distances):
         self.count = len(sizes)
@@ -113,14 +123,15 @@ cdef class Clusters:
 
     cdef inline double score(self, Py_ssize_t i, Py_ssize_t j, double to_beat) noexcept nogil:
         """The exponential of a merge's score. It is exact only if it is above ``to_beat``."""
-        cdef double pull, mean = self.sums[i, j] * self.inverses[i] * self.inverses[j]
+        cdef double pull = 0, mean = self.sums[i, j] * self.inverses[i] * self.inverses[j]
         if self.of_distances:
             mean = 1 / mean
         elif self.even:
             mean *= self.inverses[i] + self.inverses[j]
-        if self.slot[i] < 0 or self.slot[j] < 0:
-            return mean
-        pull = self.pull[self.slot[i], self.slot[j]]
-        if pull <= 0 and mean <= to_beat:
+        if self.slot[i] >= 0 and self.slot[j] >= 0:
+            pull = self.pull[self.slot[i], self.slot[j]]
+        if self.sizes[i] + self.sizes[j] > self.largest:
+            pull -= self.beta * ((self.sizes[i] + self.sizes[j]) / self.largest - 1)
+        if pull == 0 or pull < 0 and mean <= to_beat:
             return mean
         return mean * exp(min(max(pull, -STRONGEST), STRONGEST))

@@ -2,10 +2,11 @@
 
 import numpy as np
 from scipy import linalg
+from sklearn.cluster import kmeans_plusplus
 
 from eacc._core.types import Indices
 from eacc._guided import settings
-from eacc._guided.arithmetic import Table, indicator, sample, softmax
+from eacc._guided.arithmetic import Table, centres, indicator, sample, softmax, squared_distances
 from eacc._guided.model.members import Members
 
 _SAMPLED_PER_CLUSTER = 40
@@ -57,6 +58,25 @@ def lloyd(points: Table, weights: Table, labels: Indices, width: int, fixed: Ind
         if np.mean(labels != before) < 1e-3:
             break
     return nearest
+
+
+def kmeans(points: Table, weights: Table, width: int) -> Indices:
+    """The best of a few runs on a sample."""
+    some = sample(max(2000, _SAMPLED_PER_CLUSTER * width), len(points))
+    runs = []
+    for seed in range(3):
+        count = min(width, len(some))
+        starts = kmeans_plusplus(points[some], count, sample_weight=weights[some], random_state=seed)[0]
+        labels = squared_distances(points[some], starts).argmin(axis=1)
+        runs.append(lloyd(points[some], weights[some], labels, width, some[:0]))
+    best = max(runs, key=lambda labels: explained(points[some], weights[some], labels))
+    return squared_distances(points, centres(points[some], best, weights[some])).argmin(axis=1)
+
+
+def explained(points: Table, weights: Table, labels: Indices) -> float:
+    """The sum of squares between the clusters."""
+    offsets = centres(points, labels, weights) - weights @ points / weights.sum()
+    return float(np.bincount(labels, weights) @ np.square(offsets).sum(axis=1)) + _TINY
 
 
 def polish(members: Members, log_odds: Table, fixed: Indices, targets: Table) -> Table:

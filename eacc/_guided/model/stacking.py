@@ -43,7 +43,7 @@ def stack(scores: Table, model: ErrorModel, given: Floats) -> tuple[Floats, Floa
     named = np.zeros(scores.shape[1:], np.float32)
     named[answers.has_label, answers.n_classes :] = -np.inf
     prior_wrong, prior_right = settings.RATE_PRIOR
-    sure = _surest(scores, named, model) 
+    floor = settings.LOWP * len(answers.labelled) ** .5 * (free.any() or settings.FLOOR2)
 
     def loss(parameters: Floats) -> tuple[float, Floats]:
         weights, rates[free] = parameters[:n_experts], expit(parameters[n_experts:])
@@ -63,12 +63,12 @@ def stack(scores: Table, model: ErrorModel, given: Floats) -> tuple[Floats, Floa
         slopes += pushes - prior * pushes.sum(axis=1, keepdims=True)
         by_rates[-1] = soft @ ((1 - 2 * true) * errors * (1 - errors) / chances)
 
-        wrong, right = prior_wrong + sure[0], prior_right + sure[1]
-        gain += np.sum(wrong[free] * np.log(rates[free]) + right[free] * np.log1p(-rates[free]))
+        wrong, right = prior_wrong, prior_right
+        gain += np.sum(wrong * np.log(rates[free]) + right * np.log1p(-rates[free]))
         by_rates += wrong * (1 - rates) - right * rates
         offsets = (weights - usual / n_experts) / settings.WEIGHT_SPREAD**2
         gain -= offsets @ (weights - usual / n_experts) / 2
-        short = min(weights.sum() - usual, 0) * settings.LOWP * len(answers.labelled) ** .5
+        short = min(weights.sum() - usual, 0) * floor
         gain -= short * (weights.sum() - usual) / 2
         return -gain, -np.r_[flat @ slopes.ravel() - offsets - short, by_rates[free]]
 
@@ -77,20 +77,24 @@ def stack(scores: Table, model: ErrorModel, given: Floats) -> tuple[Floats, Floa
     options = {"maxiter": 30, "ftol": 1e-5}
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
     rates[free] = expit(best[n_experts:])
+    rates[free] = np.minimum(rates, _surest(scores, named, model))[free]
     return best[:n_experts], rates
 
 
 def _surest(scores, named, model):
     answers = model.answers
     m = len(answers.error_rates)
-    if answers.n_classes < 2 or not settings.LAM:
-        return np.zeros((2, m))
+    caps = np.ones(m)
+    if answers.n_classes < 2 or not settings.Q:
+        return caps
     mean = (scores.mean(axis=0) + named)[answers.labelled]
     top = np.partition(mean, -2, axis=1)[:, -2:]
-    margin = top[:, 1] - top[:, 0]
-    keep = margin >= np.quantile(margin, 0.7)
-    wrong = mean.argmax(axis=1) != answers.classes
-    return settings.LAM * np.array([np.bincount(answers.answerers, keep & wrong, m), np.bincount(answers.answerers, keep & ~wrong, m)])
+    order = np.argsort(top[:, 0] - top[:, 1], kind="stable")
+    wrong = (mean.argmax(axis=1) != answers.classes)[order]
+    for j in np.unique(answers.answerers):
+        own = wrong[answers.answerers[order] == j]
+        caps[j] = min((own[:n].sum() + settings.Z * own[:n].sum() ** .5 + settings.RATE_PRIOR[0]) / (n + settings.CB) for n in [int(np.ceil(len(own) * q)) for q in settings.Q] if n >= settings.QMIN or n == int(np.ceil(len(own) * settings.Q[-1])))
+    return caps
 
 
 def _normalized(log_odds: Table) -> tuple[Table, Table]:

@@ -13,14 +13,14 @@ from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
 from eacc._core.parallel import map_blocks
-from eacc._core.types import Indices
+from eacc._core.types import Floats, Indices
 from eacc._guided import settings
 from eacc._guided.arithmetic import Table, indicator, sample, softmax
 from eacc._guided.features.views import View
 from eacc._guided.model.answers import Answers
 from eacc._guided.model.cells import Cells
 from eacc._guided.model.members import Members
-from eacc._guided.model.mixture import lloyd, refine
+from eacc._guided.model.mixture import explained, kmeans, lloyd, refine
 
 _NEGLIGIBLE = 4.0  # log-odds below the best, at which a proposal is not worth its time
 _CERTAIN = 1000.0  # a labelled row's weight in matching one proposal's clusters to the others'
@@ -77,6 +77,8 @@ class Vote:
         votes, view = self._average(self._unguided)
         if settings.MIXTURE_ODDS and not view.by_direction:
             votes = self._add_mixture(votes, view)
+        if settings.COMPACT and not view.by_direction and members.dimension > settings.FLAT:
+            votes, view = self._add_kmeans(votes, view)
         self._incumbent = Proposal.of_table(votes, view, 0, "incumbent")
 
     def hold(self, answers: Answers, level, guide=None) -> tuple[Table, View]:
@@ -87,20 +89,22 @@ class Vote:
             leader = replace(incumbent, overlap=parts, part_of_point=level, prior=0.5)
             table, view = self._average([leader, incumbent])
             incumbent = Proposal.of_table(table, view, 2 * _NEGLIGIBLE)
-        if not answers:
+        if not answers and not self._misfit(incumbent):
             return incumbent.overlap, incumbent.view
+        if not answers:
+            incumbent = replace(incumbent, prior=incumbent.prior + settings.INC)
 
         def propose(start: int, _: int) -> list[Proposal]:
             cells = self.cells[start]
             pull = cells.pull(answers)
             return [
-                Proposal.of_cells(cells, cells.merge(self.width, even, pull), prior, f"guided{even}")
+                Proposal.of_cells(cells, cells.merge(self.width, even, pull, self.bounds[1]), prior, f"guided{even}")
                 for even, prior in self._priors.items()
                 if prior > -_NEGLIGIBLE
             ]
 
         proposals = [incumbent, *self._unguided]
-        if guide is not None:
+        if guide is not None or not answers:
             guided = map_blocks(propose, len(self.cells), 1, self.members.n_jobs)
             proposals += [each for some in guided for each in some]
             if settings.SEEDED is not None and len(answers.labelled):
@@ -113,9 +117,9 @@ class Vote:
                 labels = lloyd(table, weights, labels, self.width, fixed)
                 proposals.append(Proposal(members.walk @ indicator(labels, self.width), labels, np.arange(self.width), members.main_view, settings.SEEDED, "seeded"))
         # Answers are not independent tests. Counted in full, they would leave a single voter.
-        temper = min(1, settings.TEMPER / np.sqrt(len(answers.rows)))
+        temper = min(1, settings.TEMPER / np.sqrt(len(answers.rows) or 1))
         weighed = [
-            replace(each, prior=each.prior + temper * self._fit(each, answers))
+            replace(each, prior=each.prior + temper * self._fit(each, answers) - self._misfit(each))
             for each in proposals
         ]
         self.last = weighed
@@ -136,6 +140,34 @@ class Vote:
         self._unguided.append(Proposal.of_table(mixture, view, np.log(odds), "mixture"))
         return (votes + odds * mixture) / (1 + odds)
 
+    def _add_kmeans(self, votes: Table, view: View) -> tuple[Table, View]:
+        """Blend in k-means, as far as the votes leave the main differences between rows unused.
+
+        Neighbourhoods that are tiny beside the data can trace shapes, which explain no variance.
+        """
+        members, main = self.members, self.members.main_view
+        labels = kmeans(members.smoothed(main), members.weights, self.width)
+        own = votes.argmax(axis=1)
+        gains = [
+            np.log(explained(table, members.weights, labels) / explained(table, members.weights, own))
+            for table in (members.table(cells.view) for cells in self.cells)
+        ]
+        odds = settings.CSLOPE * (np.mean(gains) - np.log(settings.COMPACT))
+        odds = float(np.clip(odds, -_NEGLIGIBLE, _NEGLIGIBLE))
+        overlap = members.walk @ indicator(labels, self.width)
+        compact = Proposal(overlap, labels, np.arange(self.width), main, odds, "kmeans")
+        self._unguided.append(compact)
+        return self._average([Proposal.of_table(votes, view), compact])
+
+    def _shares(self, proposal: Proposal) -> Floats:
+        parts = np.bincount(proposal.part_of_point, self.members.weights, len(proposal.clusters))
+        return np.bincount(proposal.clusters, parts, self.width) / parts.sum()
+
+    def _misfit(self, proposal: Proposal) -> float:
+        """The log-odds against a clustering, for the share of rows that the bounds would move."""
+        shares = self._shares(proposal)
+        return settings.GAMMA * float(abs(shares - shares.clip(*self.bounds)).sum())
+
     def _fit(self, proposal: Proposal, answers: Answers) -> float:
         """The log of how much better than chance a clustering explains the answers.
 
@@ -147,8 +179,7 @@ class Vote:
         order = answers.class_order(memberships)
         with_labels = memberships[answers.labelled, order[answers.classes]]
         with_pairs = answers.agreement(*memberships[answers.pairs.T])
-        sizes = np.bincount(proposal.part_of_point, self.members.weights, len(in_cluster))
-        sizes = (sizes @ in_cluster)[order] / sizes.sum()
+        sizes = self._shares(proposal)[order]
         covered, together = sizes[: answers.n_classes].sum(), sizes @ sizes
         by_chance = np.where(answers.pulls > 0, together, 1 - together)
         of_labels = np.log(
