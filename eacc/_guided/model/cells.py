@@ -42,7 +42,7 @@ class Cells:
         if view.by_direction:
             self._middles /= np.linalg.norm(self._middles, axis=1, keepdims=True).clip(0.25, 1)
 
-    def merge(self, n_clusters: int, even: bool, pull: Pull | None = None, largest: float = np.inf) -> Indices:
+    def merge(self, n_clusters: int, even: bool, pull: Pull | None = None, largest: float = np.inf, among=slice(None)) -> Indices:
         """Each cell's cluster: by shared neighbours towards even sizes, or else by distance.
 
         The first follows any shape, but splits large classes and joins small ones.
@@ -54,7 +54,22 @@ class Cells:
         sums *= np.outer(self.sizes, self.sizes)
         if even:
             sums[self._shared.coords] += self._shared.data
-        return merge_cells(sums, self.sizes, n_clusters, pull, even, not even, largest * self.sizes.sum(), settings.BETA)
+        return merge_cells(sums[among][:, among], self.sizes[among], n_clusters, pull, even, not even, largest * self.sizes.sum(), settings.BETA)
+
+    def around_labels(self, width: int, even: bool, pull: Pull, answers: Answers, largest: float) -> Indices | None:
+        """Clusters in which a class has only the pieces that are labelled about as densely as it."""
+        pieces = self.merge(int(settings.PIECES * width), even, pull if settings.PPULL else None, largest)
+        sizes, ends = np.bincount(pieces, self.sizes), pieces[self.of_point[answers.points[answers.labelled]]]
+        counts = np.zeros((len(sizes), answers.n_classes))
+        np.add.at(counts, (ends, answers.classes), 1)
+        totals = counts.sum(axis=1)
+        rate = np.mean(((totals - 1) / sizes)[ends])
+        rest = np.flatnonzero((totals <= settings.DENSE * rate * sizes)[pieces])
+        if len(rest) < width - answers.n_classes:
+            return None
+        clusters = counts.argmax(axis=1)[pieces]
+        clusters[rest] = answers.n_classes + self.merge(width - answers.n_classes, even, None, largest, rest)
+        return clusters
 
     def parted(self, clusters: Indices) -> float:
         """The co-association that the clusters part, as a share of what chance would part.

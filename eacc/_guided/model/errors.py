@@ -51,14 +51,14 @@ class ErrorModel:
     def infer(self, log_prior: Table, rates: Floats) -> Posterior:
         """Combine each row's prior with the answers, by belief propagation along the pairs."""
         answers, errors = self.answers, self.pair_rates(rates)
-        prior, told = self._tempered(log_prior), self.of_labels(rates)
+        prior, told = self._tempered(log_prior, rates), self.of_labels(rates)
         senders, receivers = answers.pairs.T.ravel(), answers.pairs[:, ::-1].T.ravel()
         inbox = indicator(receivers, len(answers.rows)).T
         apart = np.tile(np.where(answers.pulls > 0, errors, 1 - errors), 2)[:, None]
         together = np.tile(np.where(answers.pulls > 0, 1 - errors, errors), 2)[:, None]
         messages = sent = np.zeros((len(senders), self.width), np.float32)
         # The prior fades in, so that where it disagrees with many answers it only breaks ties.
-        for strength in 0.1 + 0.9 * np.linspace(0, 1, _N_SWEEPS * bool(len(senders))) ** 2:
+        for strength in (lambda s: s + (1 - s) * np.linspace(0, 1, _N_SWEEPS * bool(len(senders))) ** 2)(min(1, settings.FADE + rates[-1] / settings.GR)):
             log_odds = float(strength) * prior + told + inbox @ messages
             sent = softmax(log_odds[senders] - np.roll(messages, len(errors), axis=0))
             news = np.log(together * sent + apart * (1 - sent), dtype=np.float32)
@@ -74,7 +74,7 @@ class ErrorModel:
 
         Two rows that are each in their likeliest cluster can still break the pair between them.
         """
-        own = self._tempered(log_prior) + self.of_labels(rates)
+        own = self._tempered(log_prior, rates) + self.of_labels(rates)
         first, second = self.answers.pairs.T
         bonds = np.sign(self.answers.pulls) * _log_odds(self.pair_rates(rates))
         for _ in range(_N_SWEEPS):
@@ -89,9 +89,11 @@ class ErrorModel:
             labels = np.where(moves, log_odds.argmax(axis=1), labels)
         return labels
 
-    def _tempered(self, log_prior: Table) -> Table:
+    def _tempered(self, log_prior: Table, rates: Floats) -> Table:
         """The rows of a group tend to be misjudged together, so their priors do not simply add."""
-        return log_prior / (self.answers.group_sizes.astype(np.float32) ** settings.GROUP)[:, None]
+        power = settings.GROUP * max(1 - rates[-1] / settings.GR, 0)
+        factors = self.answers.group_sizes ** -power * self.answers.testable
+        return log_prior * factors.astype(np.float32)[:, None]
 
 
 def _log_odds(rates: Floats) -> Floats:

@@ -12,7 +12,7 @@ import numpy as np
 from eacc._core.memory import require_memory
 from eacc._core.types import Floats, Indices
 from eacc._guided import settings
-from eacc._guided.arithmetic import Table, sample, softmax
+from eacc._guided.arithmetic import Table, centres, sample, softmax
 from eacc._guided.features.views import View
 from eacc._guided.model.answers import Answers
 from eacc._guided.model.errors import ErrorModel, Posterior
@@ -61,6 +61,8 @@ def form_beliefs(vote: Vote, answers: Answers, level: Indices | None) -> Beliefs
 
     # A pair needs the vote to say which clusters it is about. A label does not.
     log_votes = np.log(votes[at] + settings.STRAY / width) * ~answers.has_label[:, None]
+    if len(answers.pairs) and settings.PRE:
+        rates[-1] = stack(votes[None, at], model, answers.error_rates)[1][-1]
     targets = model.infer(log_votes, rates).memberships
     experts = Experts(members, view, votes, answers, targets, votes[at], False)
     weights, rates = stack(experts.scores, model, answers.error_rates)
@@ -80,7 +82,18 @@ def form_beliefs(vote: Vote, answers: Answers, level: Indices | None) -> Beliefs
     posterior = model.infer(log_prior, rates)
     settled = model.settle(log_prior, rates, posterior.memberships.argmax(axis=1))
 
-    memberships = polish(members, experts.predict(weights), at[answers.filled], posterior.memberships[answers.filled])
+    log_odds = experts.predict(weights)
+    fixed, which = np.unique(at[answers.filled], return_inverse=True)
+    targets = centres(posterior.memberships[answers.filled], which, np.ones(len(which)))
+    memberships = polish(members, log_odds, fixed, targets)
+    some = np.setdiff1d(sample(1000, len(log_odds)), fixed)
+    if len(some) and settings.MATCH:
+        goal, powers = softmax(log_odds[some]).max(axis=1).mean(), np.linspace(0.3, 1, 8)
+        logs = np.log(memberships[some] + 1e-30)
+        power = np.interp(goal, [softmax(np.float32(p) * logs).max(axis=1).mean() for p in powers], powers)
+        memberships **= np.float32(power)
+        memberships /= memberships.sum(axis=1, keepdims=True)
+        memberships[fixed] = targets
     return Beliefs(memberships, *experts.best(weights), answers, rates, posterior, settled)
 
 

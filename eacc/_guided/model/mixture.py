@@ -95,6 +95,11 @@ def polish(members: Members, log_odds: Table, fixed: Indices, targets: Table) ->
         scores = gaussians.log_odds(points, firm, settings.WIDE_SHRINKAGE if wide else settings.NARROW_SHRINKAGE)
         scores *= settings.DISCRIMINANT_SAY if wide else settings.NARROW_SAY
         scores += log_odds
+        if settings.BAL and (wide or settings.NBAL):
+            u, S = 0, scores[gaussians.sampled]
+            for _ in range(10):
+                u = .75 * u - .25 * settings.BAL * np.log(softmax(S + u).mean(axis=0) * S.shape[1] + .1)
+            scores += u
         softmax(scores, out=memberships)
         del scores
         memberships[fixed] = targets

@@ -43,7 +43,7 @@ def stack(scores: Table, model: ErrorModel, given: Floats) -> tuple[Floats, Floa
     named = np.zeros(scores.shape[1:], np.float32)
     named[answers.has_label, answers.n_classes :] = -np.inf
     prior_wrong, prior_right = settings.RATE_PRIOR
-    floor = settings.LOWP * len(answers.labelled) ** .5 * (free.any() or settings.FLOOR2)
+    floor = settings.LOWP * (len(answers.labelled) + settings.PFLOOR * len(first)) ** .5 * (free.any() or settings.FLOOR2 * (n_labels @ rates) / max(n_labels.sum(), 1))
 
     def loss(parameters: Floats) -> tuple[float, Floats]:
         weights, rates[free] = parameters[:n_experts], expit(parameters[n_experts:])
@@ -77,7 +77,9 @@ def stack(scores: Table, model: ErrorModel, given: Floats) -> tuple[Floats, Floa
     options = {"maxiter": 30, "ftol": 1e-5}
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
     rates[free] = expit(best[n_experts:])
-    rates[free] = np.minimum(rates, _surest(scores, named, model))[free]
+    rates[free] = np.minimum(rates, _surest(np.tensordot(np.float32(settings.SW[0] * best[:n_experts] + settings.SW[1] + settings.SW[2] * (np.arange(n_experts) % 4 % 3 > 0)), scores, 1), named, model))[free]
+    if settings.DELTA:
+        rates[:-1] = np.where(free, (rates - settings.DELTA * answers.n_classes / (len(answers.labelled) + 1e-9)).clip(1e-3), rates)[:-1]
     return best[:n_experts], rates
 
 
@@ -87,9 +89,9 @@ def _surest(scores, named, model):
     caps = np.ones(m)
     if answers.n_classes < 2 or not settings.Q:
         return caps
-    mean = (scores.mean(axis=0) + named)[answers.labelled]
+    mean = (scores + named)[answers.labelled]
     top = np.partition(mean, -2, axis=1)[:, -2:]
-    order = np.argsort(top[:, 0] - top[:, 1], kind="stable")
+    order = np.argsort((top[:, 0] - top[:, 1]) * answers.testable[answers.labelled] ** settings.TM, kind="stable")
     wrong = (mean.argmax(axis=1) != answers.classes)[order]
     for j in np.unique(answers.answerers):
         own = wrong[answers.answerers[order] == j]

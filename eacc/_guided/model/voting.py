@@ -91,17 +91,16 @@ class Vote:
             incumbent = Proposal.of_table(table, view, 2 * _NEGLIGIBLE)
         if not answers and not self._misfit(incumbent):
             return incumbent.overlap, incumbent.view
-        if not answers:
-            incumbent = replace(incumbent, prior=incumbent.prior + settings.INC)
+        incumbent = replace(incumbent, prior=incumbent.prior + (settings.INCA if answers else settings.INC))
 
         def propose(start: int, _: int) -> list[Proposal]:
             cells = self.cells[start]
             pull = cells.pull(answers)
-            return [
-                Proposal.of_cells(cells, cells.merge(self.width, even, pull, self.bounds[1]), prior, f"guided{even}")
-                for even, prior in self._priors.items()
-                if prior > -_NEGLIGIBLE
-            ]
+            kinds = [(even, prior) for even, prior in self._priors.items() if prior > -_NEGLIGIBLE]
+            found = [(cells.merge(self.width, even, pull, self.bounds[1]), prior + settings.GUIDED * bool(answers)) for even, prior in kinds if len(answers.pairs) or self.bounds[1] < 1 or settings.LABEL_PULL]
+            if settings.PIECES and 0 < answers.n_classes < self.width:
+                found += [(cells.around_labels(self.width, even, pull, answers, self.bounds[1]), prior + settings.AROUND) for even, prior in kinds]
+            return [Proposal.of_cells(cells, clusters, prior, "guided") for clusters, prior in found if clusters is not None]
 
         proposals = [incumbent, *self._unguided]
         if guide is not None or not answers:
@@ -137,7 +136,7 @@ class Vote:
             return float(np.mean(labels[nearest] != labels[:, None])) + settings.LEAST_PARTED
 
         odds = settings.MIXTURE_ODDS * min(parted(votes) / parted(mixture), 1) ** 2
-        self._unguided.append(Proposal.of_table(mixture, view, np.log(odds), "mixture"))
+        self._unguided.append(Proposal.of_table(mixture, view, np.log(odds) + settings.SHIFT, "mixture"))
         return (votes + odds * mixture) / (1 + odds)
 
     def _add_kmeans(self, votes: Table, view: View) -> tuple[Table, View]:
@@ -156,7 +155,7 @@ class Vote:
         odds = float(np.clip(odds, -_NEGLIGIBLE, _NEGLIGIBLE))
         overlap = members.walk @ indicator(labels, self.width)
         compact = Proposal(overlap, labels, np.arange(self.width), main, odds, "kmeans")
-        self._unguided.append(compact)
+        self._unguided.append(replace(compact, prior=odds + settings.SHIFTK * (odds > 0)))
         return self._average([Proposal.of_table(votes, view), compact])
 
     def _shares(self, proposal: Proposal) -> Floats:
