@@ -9,4 +9,11 @@ from eacc._decision.geometry import points_of_partitions
 from eacc._decision.search import decide, warn_if_missed
 from eacc._decision.sizes import SIZE_PARAMETERS, Sizes
 
-__all__ = ["SIZE_PARAMETERS", "Sizes", "decide", "mend_cut", "points_of_partitions", "warn_if_missed"]
+__all__ = [
+    "SIZE_PARAMETERS",
+    "Sizes",
+    "decide",
+    "mend_cut",
+    "points_of_partitions",
+    "warn_if_missed",
+]

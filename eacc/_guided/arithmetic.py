@@ -12,6 +12,8 @@ from eacc._core.types import Array, Indices
 # holds its chances of being in each cluster.
 Table: TypeAlias = NDArray[np.floating]
 
+N_SAMPLED = 5000  # rows enough to estimate percentiles, axes and covariances
+
 _LEAST_EXPONENT = -40  # keeps products of two memberships out of the slow subnormal range
 _ENTRIES_PER_BLOCK = 100_000  # few enough to stay in the cache
 

@@ -429,7 +429,9 @@ class GuidedEAC(Clusterer):
         return self._cache["predictor"]
 
     def _infer(self, knowledge: Knowledge, sizes: Sizes) -> Inference:
-        self._cache["inference"] = self._learner().learn(knowledge, sizes, self.n_jobs, self.verbose)
+        self._cache["inference"] = self._learner().learn(
+            knowledge, sizes, self.n_jobs, self.verbose
+        )
         return self._cache["inference"]
 
     def _map_rows(self, step: Any, X: DataLike, **result: Any) -> DataLike:

@@ -83,7 +83,7 @@ class Learner:
         width = max(count, fewest, answers.n_classes)
         require_room(len(points), width, answers)
         bounds = sizes.low / sizes.weights.sum(), sizes.high / sizes.weights.sum()
-        if self._vote is None or (self._vote.width, self._vote.bounds) != (width, bounds):
-            self._vote = Vote(members, width, bounds)
-        beliefs = form_beliefs(self._vote, answers, level)
+        if self._vote is None or self._vote.width != width:
+            self._vote = Vote(members, width)
+        beliefs = form_beliefs(self._vote, answers, bounds, level)
         return Inference(constraints, count, choice, self._vote, beliefs)

@@ -21,7 +21,7 @@ def migrate(state: dict[str, Any]) -> dict[str, Any]:
     data = older_dataset(state, state.pop("_X"), state.pop("_weights", None))
     if state["_format"] == 1:
         views, table = Views(data.X, data.columns), indicator(labels, labels.max() + 1).toarray()
-        metric = choose_metric(data.X, labels, views, views.named["raw"]).state()
+        metric = choose_metric(data.X, labels, views, views.named.get("raw", views.main)).state()
     else:
         table, metric = state["_memberships"], state["_metric"]
         counts = [len(data.columns.categories.get(j, ())) for j in range(data.columns.count)]

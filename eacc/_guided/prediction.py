@@ -13,7 +13,6 @@ from eacc._core.inputs.columns import Columns
 from eacc._core.inputs.dataset import Dataset
 from eacc._core.inputs.repeats import HashIndex, hash_rows
 from eacc._core.types import Array, Features, Floats, Indices
-from eacc._guided import settings
 from eacc._guided.arithmetic import Table, block_size, centres, indicator, sample, squared_distances
 from eacc._guided.features.views import Metric, View, Views
 from eacc._guided.labelling import SHARES, Memberships
@@ -21,6 +20,7 @@ from eacc._guided.landmarks import Landmarks, read_block
 from eacc._neighbors import NearestRows
 from eacc._neighbors.landmarks import LandmarkSearch
 
+_N_VOTERS = 10
 _N_JUDGES = 1250  # rows enough to compare views
 
 
@@ -89,7 +89,7 @@ class Predictor:
         """Minus the distance to the nearest fitted rows, and to the centre of the first's cluster."""
         new = read_block(block, first_row, self.columns)
         points = self.metric(new.X)
-        near, lengths = self._index.neighbors(points, settings.N_VOTERS, 1)
+        near, lengths = self._index.neighbors(points, _N_VOTERS, 1)
         middles = self.middles[self._likeliest[self.entries[near[:, 0]]]]
         distances = np.sqrt(lengths, dtype=np.float64).mean(axis=1)
         distances += np.linalg.norm(points - middles, axis=1)
@@ -106,7 +106,7 @@ class Predictor:
     def _votes(self, new: Dataset) -> sparse.csr_array:
         """Each row's weights for the entries: its own if it was fitted, or its neighbours'."""
         if self.landmarks is None:
-            near, lengths = self._index.neighbors(self.metric(new.X), settings.N_VOTERS, 1)
+            near, lengths = self._index.neighbors(self.metric(new.X), _N_VOTERS, 1)
             lengths = lengths.astype(np.float64) + np.finfo(np.float32).tiny
             # Steep, so that a small cluster is not outvoted.
             entries, weights = self.entries[near], (lengths[:, :1] / lengths) ** 2

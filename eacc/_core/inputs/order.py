@@ -1,6 +1,6 @@
 """Rows are matched by position, unless both sides carry the same pandas index."""
 
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 

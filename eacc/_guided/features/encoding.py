@@ -10,7 +10,7 @@ from sklearn.utils.extmath import randomized_svd
 from eacc._core.inputs.dataset import Dataset
 from eacc._core.types import Array, Features, Floats, Indices, Mask
 from eacc._guided import settings
-from eacc._guided.arithmetic import Table, divide, sample
+from eacc._guided.arithmetic import N_SAMPLED, Table, divide, sample
 from eacc._guided.features import scales
 from eacc._guided.features.weights import weigh_columns
 
@@ -20,6 +20,7 @@ _ROUNDING = 16  # values within this many units in the last place are one value
 _FARTHEST = 1e30  # in ranges; it keeps everything finite in single precision
 _NOISE = 0.2  # in mean variances: what of a column the others cannot be expected to tell
 _MOST_INDICATORS = 2048  # of all columns together; a rarer category is just none of the others
+_N_IMPUTING_STEPS = 15  # enough to settle
 _NUMBER = -1  # in place of a category
 
 
@@ -94,7 +95,7 @@ class TableEncoding:
 
     def typical(self, X: Features) -> Table:
         """A sample of the rows from which to take statistics: none empty, and no value wild."""
-        columns = self.transform(_filled_rows(X, settings.N_SAMPLED))
+        columns = self.transform(_filled_rows(X, N_SAMPLED))
         return columns.clip(-self.centre, 1 - self.centre)
 
     def _in_ranges(self, values: Array) -> Table:
@@ -113,7 +114,7 @@ class TableEncoding:
         """Move the missing values towards their Gaussian expectation given the others."""
         missing = np.isnan(columns)
         columns[missing] = 0
-        for _ in range(settings.IMPUTATION_STEPS):
+        for _ in range(_N_IMPUTING_STEPS):
             np.copyto(columns, columns @ self.axes @ self.axes.T, where=missing)
         return columns
 
@@ -149,7 +150,7 @@ class SparseEncoding:
         return divide(columns, np.linalg.norm(columns, axis=1, keepdims=True)) - self.centre
 
     def typical(self, X: Features) -> Table:
-        return self.transform(_filled_rows(X, settings.N_SAMPLED))
+        return self.transform(_filled_rows(X, N_SAMPLED))
 
     def input_variances(self, X: Features) -> Table:
         """Of the ``used`` columns, once the rows have a length of 1."""
@@ -162,7 +163,7 @@ Encoding = TableEncoding | SparseEncoding
 
 def fit_encoding(X: Features, categorical: Mask) -> Encoding:
     """Fit to a sample of the rows, in which ``categorical`` columns hold codes from 0, or NaN."""
-    some = _filled_rows(X, settings.N_SAMPLED)
+    some = _filled_rows(X, N_SAMPLED)
     if X.shape[1] > settings.MOST_AXES and not categorical.any() and scales.are_like_counts(some):
         return SparseEncoding.fit(sparse.csr_array(_filled_rows(X, N_FITTED)))
     return TableEncoding.fit(_dense(some), categorical)

@@ -8,10 +8,6 @@ from eacc._core.types import Array, Features, Floats
 from eacc._guided import settings
 from eacc._guided.arithmetic import divide, sample, squared_distances
 
-SKEWED = 0.3  # the log-likelihood that a logarithm must gain, for each value
-MOSTLY_ZERO = 0.25  # dense rows with a smaller share of other values are read as sparse ones
-EVENER = 0.6  # rows are set to one length if that leaves this share of their unevenness
-
 _N_COMPARED = 500  # rows enough to see how they are spaced
 FEWEST_AXES = 32  # of an embedding; among fewer columns, a row's length is one of few facts
 
@@ -21,7 +17,7 @@ def are_like_counts(X: Features) -> bool:
     if sparse.issparse(X):
         return True
     filled = np.mean(X != 0, axis=0)
-    if filled.mean() > MOSTLY_ZERO or np.isnan(X).any():
+    if filled.mean() > settings.MOSTLY_ZERO or np.isnan(X).any():
         return False
     return bool(filled.max() < 0.9 or np.allclose(X, unit_rows(X), atol=1e-3))
 
@@ -52,7 +48,7 @@ def lengths_are_arbitrary(X: Array) -> bool:
     some = _scaled(X[sample(_N_COMPARED, len(X))])
     unevenness, depth = spacing(units := unit_rows(some))
     point_many_ways = depth > 0.7 and np.linalg.norm(units.mean(axis=0)) < 0.95
-    return bool(point_many_ways and unevenness < EVENER * spacing(some)[0])
+    return bool(point_many_ways and unevenness < settings.EVENER * spacing(some)[0])
 
 
 def find_knee(column: Array) -> float:
@@ -74,7 +70,7 @@ def find_knee(column: Array) -> float:
         gains = np.log(ratios.std(axis=1) / np.arcsinh(ratios).std(axis=1))
         gains -= np.log(np.hypot(1, ratios)).mean(axis=1)
     gains[~np.isfinite(gains)] = 0
-    return largest * knees[gains.argmax()] if gains.max() > SKEWED else 0
+    return largest * knees[gains.argmax()] if gains.max() > settings.SKEWED else 0
 
 
 def fences(values: Floats) -> tuple[Floats, Floats]:

@@ -85,12 +85,14 @@ class Views:
         categorical = np.isin(np.arange(X.shape[1]), list(columns.categories))
         self.encoding = encoding = fit_encoding(X, categorical)
         self._typical = typical = encoding.typical(X)
-        self._n_axes = 2 * settings.MOST_AXES if isinstance(encoding, SparseEncoding) else settings.f_AX if encoding.by_direction else settings.MOST_AXES
+        self._n_axes = settings.MOST_AXES * (1 + isinstance(encoding, SparseEncoding))
 
         variances, axes = principal_axes(typical * encoding.weights, self._n_axes)
         ranged = encoding.weights[:, None] * axes
         self.main = View.of(ranged, typical, encoding.by_direction)
         self.named = {"ranged": self.main}
+        if encoding.by_direction:
+            return
         matrices = {"raw": self._rescaling(encoding.weights * encoding.sizes)}
         for name, floor in settings.WHITENING.items():
             matrices[name] = divide(ranged, np.sqrt(variances + floor * variances.mean()))

@@ -13,9 +13,6 @@ from eacc._core.types import Floats, Indices, Mask
 from eacc._guided import settings
 from eacc._guided.arithmetic import Table, divide, indicator, sample
 
-FULL_AGREEMENT = 0.25  # of the median column's: with so much, a discrete column counts in full
-REPEATS = 0.8  # a column repeats another that tells this share of its entropy, as rounding allows
-
 _MOST_COMPARED = 128  # columns enough to measure agreement with the rest
 _MOST_VALUES = 1_000_000  # of a wider table, fewer rows are read
 _MOST_BINS = 6  # of equal counts, into which a continuous column is cut
@@ -47,7 +44,9 @@ def weigh_columns(values: Table, source: Indices, is_indicator: Mask) -> Table:
     if not agreement.any() and not any(map(_has_valley, variables.T[continuous])):
         agreement, copies = repetition, np.ones_like(copies)  # no other structure is there to hide
     if agreement.any():
-        earned = np.sqrt(agreement / (FULL_AGREEMENT * np.median(agreement[agreement > 0])))
+        earned = np.sqrt(
+            agreement / (settings.FULL_AGREEMENT * np.median(agreement[agreement > 0]))
+        )
     else:
         earned = np.full(len(weighed), float(not continuous.any()))
     earned = np.where(discrete[weighed], earned.clip(settings.LEAST_WEIGHT, 1), 1)
@@ -96,7 +95,7 @@ def _agreement(levels: Indices, compared: Indices) -> tuple[Floats, Floats, Indi
     sure[never_both & np.outer(n_levels == 2, n_levels[compared] == 2)] = 0
     sure[compared, np.arange(len(compared))] = 0
     told, tells = (
-        (sure > 0) & (information - chance > REPEATS * (entropy - chance))
+        (sure > 0) & (information - chance > settings.REPEATS * (entropy - chance))
         for entropy in (own, theirs)
     )
     copies = 1 + np.sum(told & tells, axis=1)

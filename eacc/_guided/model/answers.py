@@ -9,9 +9,7 @@ from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
 from eacc._core.constraints.given import Constraints
-from eacc._core.structures.union_find import components
-from eacc._core.types import Array, Floats, Indices, Mask
-from eacc._guided import settings
+from eacc._core.types import Floats, Indices, Mask
 from eacc._guided.arithmetic import Table, indicator, sample
 from eacc._guided.points import Points
 
@@ -79,20 +77,6 @@ class Answers:
     @cached_property
     def has_label(self) -> Mask:
         return np.bincount(self.labelled, minlength=len(self.rows)) > 0
-
-    @property
-    def testable(self) -> Floats:
-        """From 0 to 1, how far a row's labels can be checked: a class of few has no known extent."""
-        others = np.bincount(self.classes, minlength=1)[self.classes] - 1
-        result = np.ones(len(self.rows))
-        np.minimum.at(result, self.labelled, (others + 1e-9) / (others + settings.TAU + 1e-9))
-        return result
-
-    @cached_property
-    def group_sizes(self) -> Array:
-        """The number of rows that must-links tie each row to, itself included."""
-        groups = components(len(self.rows), self.pairs[self.pulls > 0])
-        return np.bincount(groups)[groups]
 
     def class_order(self, memberships: Table) -> Indices:
         """The order of columns that best lines the clusters up with the classes."""

@@ -16,6 +16,8 @@ from eacc._neighbors import NearestRows
 
 Pull = tuple[Indices, Table]  # some cells, and the log-odds that answers add between each two
 
+LEAST_PARTED = 0.002  # a few edges; it keeps the ratio of two clean cuts near 1
+
 _FAINT = 1e-5  # an affinity that outweighs no evidence, and settles the merges that have none
 _TRACE = 1e-9  # keeps the distance between equal centres positive
 
@@ -42,10 +44,18 @@ class Cells:
         if view.by_direction:
             self._middles /= np.linalg.norm(self._middles, axis=1, keepdims=True).clip(0.25, 1)
 
-    def merge(self, n_clusters: int, even: bool, pull: Pull | None = None, largest: float = np.inf, among=slice(None)) -> Indices:
+    def merge(
+        self,
+        n_clusters: int,
+        even: bool,
+        pull: Pull | None = None,
+        largest: float = np.inf,
+        among: Indices | slice = slice(None),
+    ) -> Indices:
         """Each cell's cluster: by shared neighbours towards even sizes, or else by distance.
 
-        The first follows any shape, but splits large classes and joins small ones.
+        The first follows any shape, but splits large classes and joins small ones. A cluster is
+        slow to outgrow the ``largest`` share of the weight.
         """
         sums = squared_distances(self._middles, self._middles)
         sums += sums.T + _TRACE
@@ -54,21 +64,25 @@ class Cells:
         sums *= np.outer(self.sizes, self.sizes)
         if even:
             sums[self._shared.coords] += self._shared.data
-        return merge_cells(sums[among][:, among], self.sizes[among], n_clusters, pull, even, not even, largest * self.sizes.sum(), settings.BETA)
+        limit = largest * self.sizes.sum(), settings.OVERSIZE
+        sums, sizes = sums[among][:, among], self.sizes[among]
+        return merge_cells(sums, sizes, n_clusters, pull, even, not even, limit)
 
-    def around_labels(self, width: int, even: bool, pull: Pull, answers: Answers, largest: float) -> Indices | None:
-        """Clusters in which a class has only the pieces that are labelled about as densely as it."""
-        pieces = self.merge(int(settings.PIECES * width), even, pull if settings.PPULL else None, largest)
-        sizes, ends = np.bincount(pieces, self.sizes), pieces[self.of_point[answers.points[answers.labelled]]]
-        counts = np.zeros((len(sizes), answers.n_classes))
-        np.add.at(counts, (ends, answers.classes), 1)
+    def around_labels(self, width: int, even: bool, answers: Answers, largest: float) -> Indices:
+        """Clusters in which the known classes have only the pieces that are densely labelled.
+
+        Where labels are dense, a large piece without any is evidence of another class.
+        """
+        pieces = self.merge(2 * width, even, None, largest)
+        sizes, ends = np.bincount(pieces, self.sizes), self.of_point[answers.points]
+        counts = (indicator(pieces[ends], len(sizes)).T @ answers.counts).toarray()
         totals = counts.sum(axis=1)
-        rate = np.mean(((totals - 1) / sizes)[ends])
-        rest = np.flatnonzero((totals <= settings.DENSE * rate * sizes)[pieces])
-        if len(rest) < width - answers.n_classes:
-            return None
-        clusters = counts.argmax(axis=1)[pieces]
-        clusters[rest] = answers.n_classes + self.merge(width - answers.n_classes, even, None, largest, rest)
+        density = totals @ ((totals - 1) / sizes) / max(totals.sum(), 1)  # as a label sees it
+        rest = np.flatnonzero((totals <= settings.DENSE * density * sizes)[pieces])
+        clusters, n_unknown = counts.argmax(axis=1)[pieces], width - answers.n_classes
+        if len(rest) < n_unknown:
+            return self.merge(width, even, None, largest)
+        clusters[rest] = answers.n_classes + self.merge(n_unknown, even, None, largest, rest)
         return clusters
 
     def parted(self, clusters: Indices) -> float:
@@ -80,7 +94,7 @@ class Cells:
         cut = links.data[clusters[links.row] != clusters[links.col]].sum() / links.data.sum()
         by_chance = 1 - sizes @ sizes / sizes.sum() ** 2
         for_outliers = (sizes.clip(1) ** -3).sum() / len(sizes) ** 2
-        return float(cut / (by_chance or 1) + for_outliers + settings.LEAST_PARTED)
+        return float(cut / (by_chance or 1) + for_outliers + LEAST_PARTED)
 
     def pull(self, answers: Answers) -> Pull:
         """Must-links less cannot-links between the cells of the answered rows."""
@@ -99,7 +113,7 @@ class Cells:
         )
         total = classes.sum(axis=0)
         of_labels = 2 * (classes.T @ classes) - np.outer(total, total)
-        return cells, settings.PAIR_PULL * (of_pairs + of_pairs.T) + settings.LABEL_PULL * of_labels
+        return cells, of_pairs + of_pairs.T + settings.LABEL_PULL * of_labels
 
 
 def _cut(coassociation: sparse.csr_array, points: Table, weights: Table, count: int) -> Indices:

@@ -39,7 +39,8 @@ class ErrorModel:
     def of_labels(self, rates: Floats) -> Table:
         """Each row's log-likelihood of its labels in each cluster, less the log of their rates."""
         answers, log_odds = self.answers, self._slips.copy()
-        np.add.at(log_odds, (answers.labelled, answers.classes), _log_odds(rates)[answers.answerers])
+        if_right = _log_odds(rates)[answers.answerers].astype(np.float32)
+        np.add.at(log_odds, (answers.labelled, answers.classes), if_right)
         return log_odds
 
     def pair_rates(self, rates: Floats) -> Floats:
@@ -51,15 +52,14 @@ class ErrorModel:
     def infer(self, log_prior: Table, rates: Floats) -> Posterior:
         """Combine each row's prior with the answers, by belief propagation along the pairs."""
         answers, errors = self.answers, self.pair_rates(rates)
-        prior, told = self._tempered(log_prior, rates), self.of_labels(rates)
+        prior, told = self._tempered(log_prior), self.of_labels(rates)
         senders, receivers = answers.pairs.T.ravel(), answers.pairs[:, ::-1].T.ravel()
         inbox = indicator(receivers, len(answers.rows)).T
         apart = np.tile(np.where(answers.pulls > 0, errors, 1 - errors), 2)[:, None]
         together = np.tile(np.where(answers.pulls > 0, 1 - errors, errors), 2)[:, None]
         messages = sent = np.zeros((len(senders), self.width), np.float32)
-        # The prior fades in, so that where it disagrees with many answers it only breaks ties.
-        for strength in (lambda s: s + (1 - s) * np.linspace(0, 1, _N_SWEEPS * bool(len(senders))) ** 2)(min(1, settings.FADE + rates[-1] / settings.GR)):
-            log_odds = float(strength) * prior + told + inbox @ messages
+        for _ in range(_N_SWEEPS * bool(len(senders))):
+            log_odds = prior + told + inbox @ messages
             sent = softmax(log_odds[senders] - np.roll(messages, len(errors), axis=0))
             news = np.log(together * sent + apart * (1 - sent), dtype=np.float32)
             messages = _INERTIA * messages + (1 - _INERTIA) * news
@@ -74,7 +74,7 @@ class ErrorModel:
 
         Two rows that are each in their likeliest cluster can still break the pair between them.
         """
-        own = self._tempered(log_prior, rates) + self.of_labels(rates)
+        own = self._tempered(log_prior) + self.of_labels(rates)
         first, second = self.answers.pairs.T
         bonds = np.sign(self.answers.pulls) * _log_odds(self.pair_rates(rates))
         for _ in range(_N_SWEEPS):
@@ -89,11 +89,12 @@ class ErrorModel:
             labels = np.where(moves, log_odds.argmax(axis=1), labels)
         return labels
 
-    def _tempered(self, log_prior: Table, rates: Floats) -> Table:
-        """The rows of a group tend to be misjudged together, so their priors do not simply add."""
-        power = settings.GROUP * max(1 - rates[-1] / settings.GR, 0)
-        factors = self.answers.group_sizes ** -power * self.answers.testable
-        return log_prior * factors.astype(np.float32)[:, None]
+    def _tempered(self, log_prior: Table) -> Table:
+        """A class of few labels has no known extent, so its labels cannot be judged by it."""
+        answers, factors = self.answers, np.ones(len(log_prior), np.float32)
+        others = np.bincount(answers.classes, minlength=1)[answers.classes] - 1 + 1e-6
+        np.minimum.at(factors, answers.labelled, others / (others + settings.FEW_LABELS))
+        return log_prior * factors[:, None]
 
 
 def _log_odds(rates: Floats) -> Floats:
@@ -112,7 +113,7 @@ def _log_slips(answers: Answers, table: Table, width: int) -> Table:
     distances = squared_distances(middles, middles)
     np.fill_diagonal(distances, -1)
     ranks = distances.argsort(axis=1, kind="stable").argsort(axis=1)
-    slips = np.full((width, n_classes), np.log(settings.UNNAMED / width), np.float32)
+    slips = np.full((width, n_classes), -np.log(width), np.float32)
     total = np.sum(1 / np.arange(1, max(n_classes, 2)))
     slips[:n_classes] = np.where(ranks > 0, -np.log(ranks.clip(1) * total), 0)
     return slips

@@ -20,6 +20,9 @@ from eacc._guided.model.cells import Cells
 from eacc._guided.points import Points
 from eacc._neighbors import Neighbors, neighbor_graph
 
+_N_WIDE = 4  # members for wide rows, which have one view and gain nothing from more
+_N_EDGES = 30  # of each point, on which votes are counted; a partition's clusters are as large
+_N_CELLS = 100, 600
 _TRACE = 1e-3  # of the votes, for an edge that got none, so that no point is left without a link
 
 
@@ -31,7 +34,7 @@ class Members:
     ) -> None:
         self.points, self.weights, self.n_jobs = points, points.weights, n_jobs
         self.main_view, named = points.views.main, points.views.named
-        names = settings.WIDE_MEMBERS if self.main_view.by_direction else settings.MEMBERS
+        names = ("ranged",) * _N_WIDE if self.main_view.by_direction else settings.MEMBERS
         shares = Counter(named[name] for name in names[:n_partitions])
         self._tables = dict(zip(shares, points.in_views(list(shares), n_jobs), strict=True))
         self.graphs = {view: self._find_neighbors(view, verbose) for view in shares}
@@ -104,7 +107,7 @@ class Members:
     def _find_neighbors(self, view: View, verbose: bool) -> Neighbors:
         if len(self.points) == 1:
             return Neighbors(np.zeros((1, 1), np.int32), np.zeros((1, 1), np.float32))
-        k = min(settings.N_NEIGHBORS, len(self.points) - 1)
+        k = min(_N_EDGES, len(self.points) - 1)
         return neighbor_graph(self._tables[view], k, n_jobs=self.n_jobs, verbose=verbose)
 
     def _walk(self, view: View) -> sparse.csr_array:
@@ -131,8 +134,8 @@ class Members:
 
 def count_cells(n_points: int, width: int) -> int:
     """Few enough that answers reach most, and enough that most lie within one class."""
-    count = min(int(np.clip(n_points // 10, *settings.N_CELLS)), n_points // 4)
-    while count < settings.CELLS_PER_CLUSTER * width:
+    count = min(int(np.clip(n_points // 10, *_N_CELLS)), n_points // 4)
+    while count < 4 * width:
         count += count // 8 + 1  # in steps, so that a small change of width needs no new cells
     return min(count, n_points)
 

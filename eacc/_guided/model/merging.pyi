@@ -7,5 +7,5 @@ def merge_cells(
     pull: tuple[Indices, Array] | None = None,
     even: bool = False,
     of_distances: bool = False,
-    largest: float = ...,
+    limit: tuple[float, float] = ...,
 ) -> Indices: ...

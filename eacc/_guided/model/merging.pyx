@@ -16,8 +16,7 @@ def merge_cells(
     pull=None,
     bint even=False,
     bint of_distances=False,
-    double largest=INFINITY,
-    double beta=10,
+    tuple limit=(INFINITY, 0),
 ):
     """Merge the best two clusters until ``n_clusters`` remain; return the cluster of each cell.
 
@@ -25,12 +24,12 @@ def merge_cells(
     cells. A merge scores the log of the mean affinity, or minus that of the mean distance, plus
     the whole pull. Equation 3 takes the mean of both, under which an answer counts for less and
     less as the clusters grow. With ``even``, small clusters merge sooner, by the factor that
-    Ward's method uses. ``pull`` is a list of cells and the symmetric matrix between them. A merge
-    loses ``OVERSIZE`` times the share by which it exceeds the ``largest`` size.
+    Ward's method uses. ``pull`` is a list of cells and the symmetric matrix between them. ``limit``
+    is a size, and what a merge loses for each further such size that it takes.
     """
     pulled, matrix = ([], np.zeros((0, 0))) if pull is None else pull
     cdef Clusters clusters = Clusters(sums, sizes, pulled, matrix, even, of_distances)
-    clusters.largest, clusters.beta = largest, beta
+    clusters.largest, clusters.penalty = limit
     cdef Py_ssize_t work = 0
     with nogil:
         while clusters.count > n_clusters:
@@ -50,7 +49,7 @@ cdef class Clusters:
     cdef Py_ssize_t[::1] live  # the first `count` are the clusters
     cdef Py_ssize_t count
     cdef bint even, of_distances
-    cdef double largest, beta
+    cdef double largest, penalty
 
     def __init__(self, sums, sizes, pulled, pull, bint even, bint of_distances):
         self.count = len(sizes)
@@ -131,7 +130,7 @@ cdef class Clusters:
         if self.slot[i] >= 0 and self.slot[j] >= 0:
             pull = self.pull[self.slot[i], self.slot[j]]
         if self.sizes[i] + self.sizes[j] > self.largest:
-            pull -= self.beta * ((self.sizes[i] + self.sizes[j]) / self.largest - 1)
+            pull -= self.penalty * ((self.sizes[i] + self.sizes[j]) / self.largest - 1)
         if pull == 0 or pull < 0 and mean <= to_beat:
             return mean
         return mean * exp(min(max(pull, -STRONGEST), STRONGEST))

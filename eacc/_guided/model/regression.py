@@ -8,7 +8,7 @@ import numpy as np
 from scipy import linalg
 
 from eacc._core.parallel import map_blocks
-from eacc._core.types import Floats, Indices
+from eacc._core.types import Indices
 from eacc._guided import settings
 from eacc._guided.arithmetic import Table, block_size, indicator, sample, squared_distances
 
@@ -16,44 +16,31 @@ _JITTER = 1e-4  # keeps the kernel of points that nearly coincide positive in si
 
 
 class Regression:
-    """Regressions in one view, one for each ridge, on examples that lie at the ``known`` points.
-
-    Examples may share a point. Each counts by its weight.
-    """
+    """On examples that lie at the ``known`` points. They may share one, and count by weight."""
 
     def __init__(self, table: Table, known: Indices, weights: Table, width: int) -> None:
         points, self._places = np.unique(known, return_inverse=True)
         self._table, self._weights = table, weights
         self._sum_up = indicator(self._places, len(points), weights).T
         self._basis = table[points[sample(basis_size(width), len(points))]]
-        among = _kernel(*[self._basis.astype(np.float64)] * 2) + _JITTER * np.eye(len(self._basis))
-        self._root = linalg.cholesky(among, lower=True).astype(np.float32)
+        self._root = _root(_kernel(*[self._basis.astype(np.float64)] * 2), _JITTER)
         # The products of these features are the kernel, so the rest is linear ridge regression.
         features = _solve(self._root, _kernel(table[points], self._basis).T)
         scaled = features * np.sqrt(self._sum_up.sum(axis=1))
-        gram = (scaled @ scaled.T).astype(np.float64)
-        self._factors = [
-            linalg.cholesky(gram + ridge * np.eye(len(gram)), lower=True).astype(np.float32)
-            for ridge in settings.RIDGES
-        ]
-        self._whitened = [_solve(factor, features) for factor in self._factors]
+        self._factor = _root(scaled @ scaled.T, settings.RIDGE + 1e-6 * weights.sum())
+        self._whitened = _solve(self._factor, features)
 
     def left_out(self, targets: Table, count: int) -> Table:
-        """For each ridge, what the other examples predict for each of the first ``count``."""
-        sums, places, results = self._sum_up @ targets, self._places[:count], []
-        for whitened in self._whitened:
-            fitted = (whitened.T @ (whitened @ sums))[places]
-            own = np.einsum("ij,ij->j", whitened, whitened)[places] * self._weights[:count]
-            own = own.clip(max=0.999)[:, None]
-            results.append((fitted - own * targets[:count]) / (1 - own))
-        return np.array(results)
+        """What the other examples predict for each of the first ``count``."""
+        whitened, places = self._whitened, self._places[:count]
+        fitted = (whitened.T @ (whitened @ (self._sum_up @ targets)))[places]
+        own = np.einsum("ij,ij->j", whitened, whitened)[places] * self._weights[:count]
+        own = own.clip(max=0.999)[:, None]
+        return (fitted - own * targets[:count]) / (1 - own)
 
-    def predict(self, targets: list[Table], n_jobs: int | None) -> Table:
-        """For all points, the sum of the regressions, each on targets of its own."""
-        coefficients = sum(
-            _solve(factor, whitened @ (self._sum_up @ part), "T")
-            for factor, whitened, part in zip(self._factors, self._whitened, targets, strict=True)
-        )
+    def predict(self, targets: Table, n_jobs: int | None) -> Table:
+        """For all points."""
+        coefficients = _solve(self._factor, self._whitened @ (self._sum_up @ targets), "T")
         coefficients = _solve(self._root, coefficients, "T")
 
         def of_block(start: int, stop: int) -> Table:
@@ -64,7 +51,11 @@ class Regression:
 
 
 def basis_size(width: int) -> int:
-    return max(settings.BASIS, 4 * width)
+    return max(600, 4 * width)
+
+
+def _root(matrix: Table, ridge: float) -> Table:
+    return linalg.cholesky(matrix + ridge * np.eye(len(matrix)), lower=True).astype(np.float32)
 
 
 def _solve(lower: Table, right: Table, trans: str = "N") -> Table:
@@ -72,9 +63,9 @@ def _solve(lower: Table, right: Table, trans: str = "N") -> Table:
 
 
 def _kernel(first: Table, second: Table) -> Table:
-    """Matérn's kernel of order 3/2, ``(1 + r) exp(-r)``. The views have unit size."""
+    """Matérn's kernel of order 3/2, ``(1 + r) exp(-r)``, at the views' own scale of 1."""
     r = squared_distances(first, second)
-    r *= settings.KERNEL_DECAY
+    r *= 3
     np.sqrt(r, out=r)
     falloff = np.exp(-r)
     r += 1

@@ -2,7 +2,9 @@
 
 An expert scores each answered row without having seen that row's answers. The memberships are the
 softmax of a weighted sum of the scores. Poor experts and poor answers both make for disagreement,
-but only poor answers make the experts' surest rows disagree too.
+and the likelihood alone can hardly tell them apart. So unanimous experts are assumed to be nearly
+right, which is a floor under the sum of the weights, and no rate may exceed the share of an
+answerer's labels that disagree where the experts are surest.
 """
 
 import numpy as np
@@ -12,9 +14,11 @@ from scipy.special import expit, logit
 from eacc._core.types import Floats
 from eacc._guided import settings
 from eacc._guided.arithmetic import Table, indicator, softmax
+from eacc._guided.model.answers import Answers
 from eacc._guided.model.errors import ErrorModel
 
-_RATE_BOUNDS = logit(1e-4), logit(0.95)
+_RATE_BOUNDS = 1e-4, 0.95
+_STIFFNESS = 10  # of the floor, which is a quadratic penalty
 
 
 def usual_sharpness(width: int) -> float:
@@ -23,9 +27,8 @@ def usual_sharpness(width: int) -> float:
 
 
 def first_rates(given: Floats) -> Floats:
-    """The rates to start from: those given, or else the mean of the prior."""
-    wrong, right = settings.RATE_PRIOR
-    return np.where(np.isnan(given), wrong / (wrong + right), given)
+    """The rates to start from: those given, or else about the mean of the prior."""
+    return np.where(np.isnan(given), settings.MISFIT**2, given)
 
 
 def stack(scores: Table, model: ErrorModel, given: Floats) -> tuple[Floats, Floats]:
@@ -35,68 +38,71 @@ def stack(scores: Table, model: ErrorModel, given: Floats) -> tuple[Floats, Floa
     """
     answers, n_experts, free = model.answers, len(scores), np.isnan(given)
     usual, rates = usual_sharpness(model.width), first_rates(given)
-    flat, (first, second) = scores.reshape(n_experts, -1), answers.pairs.T
-    ends = indicator(np.r_[first, second], len(answers.rows)).T
-    signs, soft = np.sign(answers.pulls), np.abs(answers.pulls) * ~answers.hard
-    n_labels = np.bincount(answers.answerers, minlength=len(given))
-    # A labelled row is of a named class, so its label tests only the choice among those.
-    named = np.zeros(scores.shape[1:], np.float32)
-    named[answers.has_label, answers.n_classes :] = -np.inf
-    prior_wrong, prior_right = settings.RATE_PRIOR
-    floor = settings.LOWP * (len(answers.labelled) + settings.PFLOOR * len(first)) ** .5 * (free.any() or settings.FLOOR2 * (n_labels @ rates) / max(n_labels.sum(), 1))
+    flat, n_labels = scores.reshape(n_experts, -1), np.bincount(answers.answerers, None, len(given))
+    # The floor serves only to tell wrong answers from hard rows, so it goes as they prove right.
+    floor = _STIFFNESS * np.sqrt(n_labels.sum())
+    floor *= 1 if free.any() else n_labels @ rates / max(n_labels.sum(), 1)
+    spread = settings.SHARPNESS / 2
+    prior_wrong, prior_right = settings.MISFIT, 1 / settings.MISFIT  # most answerers are right
 
     def loss(parameters: Floats) -> tuple[float, Floats]:
         weights, rates[free] = parameters[:n_experts], expit(parameters[n_experts:])
-        log_odds = (weights.astype(np.float32) @ flat).reshape(named.shape) + named
-        prior, log_total = _normalized(log_odds)
-        posterior, log_joint = _normalized(log_odds + model.of_labels(rates))
-        gain = np.sum(log_joint - log_total, dtype=np.float64) + n_labels[free] @ np.log(rates[free])
-        slopes = posterior - prior
-        right = np.bincount(answers.answerers, posterior[answers.labelled, answers.classes], len(given))
-        by_rates = n_labels * (1 - rates) - right
+        log_odds = (weights.astype(np.float32) @ flat).reshape(scores.shape[1:])
+        gain, by_log_odds, by_rates = _log_likelihood(log_odds, model, rates)
+        gain += (n_labels + prior_wrong)[free] @ np.log(rates[free])
+        gain += prior_right * np.log1p(-rates[free]).sum()
+        by_rates += (n_labels + prior_wrong) * (1 - rates) - prior_right * rates
+        offsets, short = (weights - usual / n_experts) / spread, min(weights.sum() - usual * (settings.M1 if free.any() else settings.M2), 0)
+        gain -= (offsets @ offsets + floor * short**2) / 2
+        by_weights = flat @ by_log_odds.ravel() - offsets / spread - floor * short
+        return -gain, -np.r_[by_weights, by_rates[free]]
 
-        errors, true = model.pair_rates(rates), answers.agreement(prior[first], prior[second])
-        chances = errors * (1 - true) + (1 - errors) * true
-        gain += np.log(chances).sum()
-        factors = np.tile(signs * (1 - 2 * errors) / chances, 2).astype(np.float32)
-        pushes = prior * (ends @ (factors[:, None] * prior[np.r_[second, first]]))
-        slopes += pushes - prior * pushes.sum(axis=1, keepdims=True)
-        by_rates[-1] = soft @ ((1 - 2 * true) * errors * (1 - errors) / chances)
-
-        wrong, right = prior_wrong, prior_right
-        gain += np.sum(wrong * np.log(rates[free]) + right * np.log1p(-rates[free]))
-        by_rates += wrong * (1 - rates) - right * rates
-        offsets = (weights - usual / n_experts) / settings.WEIGHT_SPREAD**2
-        gain -= offsets @ (weights - usual / n_experts) / 2
-        short = min(weights.sum() - usual, 0) * floor
-        gain -= short * (weights.sum() - usual) / 2
-        return -gain, -np.r_[flat @ slopes.ravel() - offsets - short, by_rates[free]]
-
-    start = np.r_[np.full(n_experts, usual / n_experts), logit(np.full(free.sum(), 0.1))]
-    bounds = [(0, None)] * n_experts + [_RATE_BOUNDS] * free.sum()
+    start = np.r_[np.full(n_experts, usual / n_experts), np.full(free.sum(), logit(0.1))]
+    bounds = [(0, None)] * n_experts + [logit(_RATE_BOUNDS)] * free.sum()
     options = {"maxiter": 30, "ftol": 1e-5}
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
     rates[free] = expit(best[n_experts:])
-    rates[free] = np.minimum(rates, _surest(np.tensordot(np.float32(settings.SW[0] * best[:n_experts] + settings.SW[1] + settings.SW[2] * (np.arange(n_experts) % 4 % 3 > 0)), scores, 1), named, model))[free]
-    if settings.DELTA:
-        rates[:-1] = np.where(free, (rates - settings.DELTA * answers.n_classes / (len(answers.labelled) + 1e-9)).clip(1e-3), rates)[:-1]
+    if free[:-1].any() and answers.n_classes > 1:
+        rates[:-1] = np.where(free, _credible(rates, scores.mean(axis=0), answers), given)[:-1]
     return best[:n_experts], rates
 
 
-def _surest(scores, named, model):
+def _log_likelihood(
+    log_odds: Table, model: ErrorModel, rates: Floats
+) -> tuple[float, Table, Floats]:
+    """Of the answers, less the log of each label's rate. With its slopes, in the rates' logits."""
     answers = model.answers
-    m = len(answers.error_rates)
-    caps = np.ones(m)
-    if answers.n_classes < 2 or not settings.Q:
-        return caps
-    mean = (scores + named)[answers.labelled]
-    top = np.partition(mean, -2, axis=1)[:, -2:]
-    order = np.argsort((top[:, 0] - top[:, 1]) * answers.testable[answers.labelled] ** settings.TM, kind="stable")
-    wrong = (mean.argmax(axis=1) != answers.classes)[order]
-    for j in np.unique(answers.answerers):
-        own = wrong[answers.answerers[order] == j]
-        caps[j] = min((own[:n].sum() + settings.Z * own[:n].sum() ** .5 + settings.RATE_PRIOR[0]) / (n + settings.CB) for n in [int(np.ceil(len(own) * q)) for q in settings.Q] if n >= settings.QMIN or n == int(np.ceil(len(own) * settings.Q[-1])))
-    return caps
+    # A labelled row is of a named class, so its label tests only the choice among those.
+    log_odds[answers.has_label, answers.n_classes :] = -np.inf
+    prior, log_total = _normalized(log_odds)
+    posterior, log_joint = _normalized(log_odds + model.of_labels(rates))
+    right = posterior[answers.labelled, answers.classes]
+    by_rates = -np.bincount(answers.answerers, right, len(rates)).astype(np.float64)
+
+    (first, second), errors = answers.pairs.T, model.pair_rates(rates)
+    true = answers.agreement(prior[first], prior[second])
+    chances = errors * (1 - true) + (1 - errors) * true
+    factors = np.tile(np.sign(answers.pulls) * (1 - 2 * errors) / chances, 2)
+    ends = indicator(np.r_[first, second], len(prior), factors).T
+    pushes = prior * (ends @ prior[np.r_[second, first]])
+    by_rates[-1] = np.abs(answers.pulls) @ ((1 - 2 * true) * errors * (1 - errors) / chances)
+    gain = np.sum(log_joint - log_total, dtype=np.float64) + np.log(chances).sum()
+    return gain, posterior + pushes - prior * (1 + pushes.sum(axis=1, keepdims=True)), by_rates
+
+
+def _credible(rates: Floats, scores: Table, answers: Answers) -> Floats:
+    """The rates, lowered to what the surest rows bear out, and by what few labels cannot show."""
+    named = scores[answers.labelled, : answers.n_classes]
+    second, best = np.partition(named, -2, axis=1)[:, -2:].T
+    order = np.argsort(second - best, kind="stable")
+    disagrees, rates = (named.argmax(axis=1) != answers.classes)[order], rates.copy()
+    for answerer in np.unique(answers.answerers):
+        own = disagrees[answers.answerers[order] == answerer]
+        surest = own[: int(np.ceil(settings.SUREST * len(own)))]
+        most = surest.sum() + np.sqrt(surest.sum()) + settings.MISFIT  # with a standard error
+        rates[answerer] = min(rates[answerer], most / (len(surest) + 1))
+    doubt = settings.MISFIT * settings.FEW_LABELS * answers.n_classes / len(order)
+    return np.maximum(rates - doubt, np.minimum(rates, 10 * _RATE_BOUNDS[0]))
 
 
 def _normalized(log_odds: Table) -> tuple[Table, Table]:

@@ -62,7 +62,7 @@ def choose_pairs(
 
     # Follow up the rows that have only cannot-links so far, and then turn to new rows.
     doubtful_first = np.argsort(certainty, kind="stable")
-    unsettled = (n_answers > 0) & (group_sizes == 1) & (certainty < settings.SETTLED)
+    unsettled = (n_answers > 0) & (group_sizes == 1) & (certainty < 1 - settings.MISFIT)
     unsettled[hubs] = False
     ask_about(doubtful_first[unsettled[doubtful_first]])
 
@@ -108,12 +108,12 @@ def _between_pieces(
     chances = (believed + 1 / (1 + (gaps / last_to_merge) ** 3)) / 2
     # A piece that has been told apart from its nearest is likely a class of its own.
     refusals = np.bincount(np.r_[first, second], minlength=len(sizes))
-    stakes = (sizes / (1 + refusals) ** settings.REFUSED)[askable]
+    stakes = (sizes / (1 + refusals))[askable]
     order = np.argsort(-stakes * chances * (1 - chances), kind="stable")
 
     # A piece speaks through a central row: one already asked about if possible, so answers chain.
     known = np.where(priority > 0, priority > 1, priority)
-    merits = known * settings.REUSE - _remoteness(beliefs, pieces, weights)[point_of_row]
+    merits = known - _remoteness(beliefs, pieces, weights)[point_of_row]
     return best_of_each(piece_of_row, merits)[np.column_stack([askable, partners])[order]]
 
 

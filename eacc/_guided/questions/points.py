@@ -30,8 +30,8 @@ def choose_points(
     doubt = 1 - margins(memberships, memberships.argmax(axis=1))
     if len(classes := beliefs.answers.classes):
         unnamed = memberships[:, classes.max() + 1 :].sum(axis=1)
-        doubt = np.maximum(doubt, settings.UNNAMED_DOUBT * unnamed)
-    doubt += settings.LEAST_DOUBT
+        doubt = np.maximum(doubt, unnamed)
+    doubt += settings.MISFIT  # even a sure row may be wrong
     # Each round draws afresh. The weighted shuffle puts doubtful rows first more often.
     rng = np.random.default_rng(len(known))
     stakes, n_candidates = doubt * points.weights, np.clip(4 * count, *_CANDIDATES)

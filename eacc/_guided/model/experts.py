@@ -1,0 +1,79 @@
+"""What predicts a row's cluster: the vote, and regressions on the answered rows."""
+
+import numpy as np
+
+from eacc._core.types import Floats, Indices
+from eacc._guided.arithmetic import N_SAMPLED, Table, sample
+from eacc._guided.features.views import View
+from eacc._guided.model.answers import Answers
+from eacc._guided.model.members import Members
+from eacc._guided.model.regression import Regression
+
+
+class Experts:
+    """The vote, and in each view a regression that starts from nothing and one from the vote.
+
+    ``targets`` are the answered rows' memberships, and ``unseen`` their votes from clusterings that
+    did not see the answers. The ``anchors`` are further points, whose targets are their votes.
+    """
+
+    def __init__(
+        self,
+        members: Members,
+        view: View,
+        votes: Table,
+        answers: Answers,
+        targets: Table,
+        unseen: Table,
+        anchors: Indices,
+    ) -> None:
+        points, width, count = members.points, votes.shape[1], len(targets)
+        some = sample(N_SAMPLED, count)
+        rows = points.X[points.places[answers.points[some]]]
+        others = [points.views.relevant(rows, targets[some]), points.views.named.get("white")]
+        self._views = [view, *dict.fromkeys(filter(None, others))]
+        self._tables = [members.smoothed(view), *map(members.table, self._views[1:])]
+
+        known = np.r_[answers.points, anchors]
+        weights = np.r_[answers.filled, np.ones(len(anchors))].astype(np.float32)
+        self._regressions = [Regression(table, known, weights, width) for table in self._tables]
+        targets = np.vstack([targets, votes[anchors]])
+        self._plain, self._residual = targets - 1 / width, targets - votes[known]
+        self._votes, self._n_jobs = votes, members.n_jobs
+
+        scores, residuals = [unseen], targets - np.vstack([unseen, votes[anchors]])
+        for each in self._regressions:
+            scores += [each.left_out(self._plain, count), unseen + each.left_out(residuals, count)]
+        self.scores = np.array(scores) * answers.filled[:, None]
+
+    def log_odds(self, weights: Floats) -> Table:
+        """Of the answered rows, each without its own answers."""
+        return np.tensordot(weights.astype(np.float32), self.scores, 1)
+
+    def predict(self, weights: Floats) -> Table:
+        """The log-odds of all points."""
+        by_view = weights[1:].reshape(-1, 2).tolist()
+        log_odds = float(weights[::2].sum()) * self._votes
+        for regression, (plain, residual) in zip(self._regressions, by_view, strict=True):
+            if plain or residual:
+                targets = plain * self._plain + residual * self._residual
+                log_odds += regression.predict(targets, self._n_jobs)
+        return log_odds
+
+    def best(self, weights: Floats) -> tuple[View, Table]:
+        """The view that has most weight, and the points in it."""
+        best = weights[1:].reshape(-1, 2).sum(axis=1).argmax()
+        return self._views[best], self._tables[best]
+
+
+def choose_anchors(votes: Table, weights: Table, answers: Answers, targets: Table) -> Indices:
+    """Points of the clusters that have no answer, as dense as the answers are in the others.
+
+    Without them, a regression would carry the known classes over those clusters.
+    """
+    sizes, answered = weights @ votes + 1e-6, targets.sum(axis=0)
+    seen = answered >= 0.5
+    density = answered.sum() / sizes[seen].sum() if seen.any() else 0
+    chances = density * ~seen[votes.argmax(axis=1)] * weights
+    chances[answers.points] = 0
+    return np.flatnonzero(np.random.default_rng(0).random(len(chances)) < chances)
