@@ -57,7 +57,7 @@ class Smoothed:
 
 
 class NullComparison:
-    """A sample of the points, beside uniform ones with the same covariance and weights.
+    """A sample of the points, beside uniform ones with the same covariance.
 
     Of all shapes with a single mode, the uniform one looks most like clusters.
     """
@@ -68,7 +68,9 @@ class NullComparison:
         draws = random.uniform(-1, 1, (n_nulls, *points.shape))
         self.is_line = bool(spreads[1:] @ spreads[1:] < (settings.THIN * spreads[0]) ** 2)
         self._data = Smoothed(points, sizes)
-        self._nulls = [Smoothed(draw * spreads, sizes) for draw in draws]
+        # Among few axes, repeats come from rounding. Among more, they are a sign of clusters.
+        repeats = sizes if points.shape[1] <= 3 else np.ones_like(sizes)
+        self._nulls = [Smoothed(draw * spreads, repeats) for draw in draws]
         trees = [each.tree for each in (self._data, *self._nulls)]
         self._most = min(
             len(points) // 4, settings.MOST_COMPACT, *(len(tree.splits) + 1 for tree in trees)

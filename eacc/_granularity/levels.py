@@ -38,6 +38,7 @@ class Levels:
         self.tree, self.node_of_row, self.present = tree, node_of_row, present
         self._positions, self._position_of_row = positions, position_of_row
         groups = self._far_groups()
+        self.is_isolated = groups is not None  # whether the guess shows clear borders
         if groups is None:
             self.n_guessed, of_node = self._guess()
             self.guess = of_node[node_of_row]
@@ -60,7 +61,7 @@ class Levels:
         return np.argsort(-np.diff(self.tree.flows.indptr)[self.node_of_row], kind="stable")
 
     def best_count(self, allowed: range) -> int:
-        """The number guessed, if it is allowed. Otherwise the most compact level, or the nearest."""
+        """The number guessed, if it is allowed. Else the most compact level, or the nearest."""
         if self.n_guessed not in allowed and (null := self._null):
             count = null.best_count(allowed)
             if null.gap_evidence(count) > settings.BAR:
@@ -88,19 +89,31 @@ class Levels:
             few = len(leaves) <= settings.TYPICAL_SIZES[0] and leaves.min() >= settings.LEAST_SIZE
             return (len(leaves), np.arange(len(leaves))) if few else (1, tree.cut(1))
 
-        # Branches that only set outliers apart leave it open whether the rest has clusters.
-        outliers = tree.sizes[found.branches].max(initial=0) > settings.NEARLY_ALL * leaves.sum()
-        if (outliers or found.contrast < settings.CLEAR_CONTRAST) and (null := self._null):
-            count = null.best_count()
-            if outliers:
-                compact = count > len(found.branches) and null.gap_evidence(count) > settings.BAR
-            else:
-                compact = null.is_line or found.contrast < settings.CONTRAST_PER_GAP * null.gap(
-                    count
-                )
-            if compact:
-                return count, tree.cut(count)
+        count = self._compact_count(found)
+        if count is not None:
+            return count, tree.cut(count)
+        self.is_isolated = found.contrast > settings.CLEAR_CONTRAST / 2
         return len(found.branches), label_leaves(tree, found.branches)
+
+    def _compact_count(self, found: Isolated) -> int | None:
+        """The number of compact clusters, if they say more than the isolated branches."""
+        sizes, n_found = self.tree.sizes, len(found.branches)
+        outliers = sizes[found.branches].max(initial=0) > settings.NEARLY_ALL * sizes[-1]
+        clear = found.contrast >= settings.CLEAR_CONTRAST
+        is_shape = self._positions is None or self._positions.shape[1] <= 3
+        if (clear and is_shape and not outliers) or not (null := self._null):
+            return None
+        count = null.best_count()
+        evidence = null.gap_evidence(count)
+        if outliers:  # which leave it open whether the rest has clusters
+            return count if count > n_found and evidence > settings.BAR else None
+        faint = found.contrast < settings.CONTRAST_PER_GAP * null.gap(count)
+        faint |= null.contrast_evidence(found) < settings.BAR < evidence
+        if not clear and (faint or null.is_line):
+            return count
+        # Classes that touch lie within the branches, and are coarser than the most compact level.
+        finer = not is_shape and evidence > 2 * settings.BAR and count > 1.75 * n_found
+        return round(np.sqrt(count * n_found)) if finer else None
 
     def _beats_chance(self, found: Isolated, with_gap: bool) -> bool:
         if found.contrast >= settings.CLEAR_CONTRAST:

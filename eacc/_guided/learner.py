@@ -75,8 +75,9 @@ class Learner:
         if len(allowed) > 1:
             choice = choose_level(members.levels, constraints, allowed, sizes)
             count = choice.n_clusters
-            # The level that gave the number follows any shape, but on wide data the vote wins.
-            if choice.labels.max() + 1 == count and not members.main_view.by_direction:
+            # Isolated clusters can have any shape and size, which the vote would even out.
+            isolated = members.levels.is_isolated and count == members.levels.n_guessed
+            if isolated and choice.labels.max() + 1 == count and not members.main_view.by_direction:
                 rows = first_rows(points.of_row).clip(max=len(points.of_row) - 1)
                 level = choice.labels[rows]
 

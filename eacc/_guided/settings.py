@@ -45,5 +45,3 @@ EVENNESS = 5.0  # the log-odds against a wide cluster of e times the mean size, 
 
 PIECE_QUESTIONS = 3  # for each cluster; after that, pairs that place single rows teach more
 ROWS_PER_PIECE_QUESTION = 40  # but in large data one row is nothing, so they go on for longer
-M1=1
-M2=1

@@ -42,6 +42,7 @@ def stack(scores: Table, model: ErrorModel, given: Floats) -> tuple[Floats, Floa
     # The floor serves only to tell wrong answers from hard rows, so it goes as they prove right.
     floor = _STIFFNESS * np.sqrt(n_labels.sum())
     floor *= 1 if free.any() else n_labels @ rates / max(n_labels.sum(), 1)
+    least = usual * (1 + free.any())  # until the rates are known, wrong targets halve the scores
     spread = settings.SHARPNESS / 2
     prior_wrong, prior_right = settings.MISFIT, 1 / settings.MISFIT  # most answerers are right
 
@@ -52,7 +53,7 @@ def stack(scores: Table, model: ErrorModel, given: Floats) -> tuple[Floats, Floa
         gain += (n_labels + prior_wrong)[free] @ np.log(rates[free])
         gain += prior_right * np.log1p(-rates[free]).sum()
         by_rates += (n_labels + prior_wrong) * (1 - rates) - prior_right * rates
-        offsets, short = (weights - usual / n_experts) / spread, min(weights.sum() - usual * (settings.M1 if free.any() else settings.M2), 0)
+        offsets, short = (weights - usual / n_experts) / spread, min(weights.sum() - least, 0)
         gain -= (offsets @ offsets + floor * short**2) / 2
         by_weights = flat @ by_log_odds.ravel() - offsets / spread - floor * short
         return -gain, -np.r_[by_weights, by_rates[free]]
