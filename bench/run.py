@@ -5,7 +5,8 @@ import importlib
 import os
 from pathlib import Path
 
-NAMES = "speed paper nbc embeddings accuracy ablation auto constraints bounds faults scale".split()
+NAMES = """speed paper nbc embeddings accuracy trust noise published ablation auto collection
+constraints bounds faults scale""".split()
 
 
 def main() -> None:

@@ -36,11 +36,10 @@ def _ranks(neighbors: Neighbors, n_jobs: int | None) -> Array:
 
 def count_edge_votes(
     graph: Neighbors,
-    weights: Floats | None,
+    weights: Array,
     n_partitions: int,
     n_batches: int,
     *,
-    local: bool,
     random_state: Seed,
     n_jobs: int | None,
     verbose: bool = False,
@@ -48,13 +47,14 @@ def count_edge_votes(
     """For each batch of partitions, how many keep each edge of the graph, and out of how many.
 
     The partitions are of the default fineness, grow along each point's first `N_NEIGHBORS` edges,
-    and are not kept. See `GraphPartitioner` for ``weights`` and ``local``.
+    and are not kept. They start at points drawn about in proportion to the ``weights``.
     """
     n_points = len(graph.indices)
     require_partitions(n_partitions, n_points)  # EAC's limit, though less is stored
     near = Neighbors(*(np.ascontiguousarray(array[:, :N_NEIGHBORS]) for array in graph))
     ranks = _ranks(near, n_jobs)
-    partitioner = GraphPartitioner(near, weights, rank=ranks, local=local)
+    tickets = np.rint(4 * weights / weights.mean()).astype(np.intp).clip(1)  # quicker to draw
+    partitioner = GraphPartitioner(near, None, np.arange(n_points).repeat(tickets), ranks)
     bounds = np.arange(n_batches + 1) * n_partitions // n_batches
     sizes = np.diff(bounds)
     votes = np.zeros((n_batches, *graph.indices.shape), np.min_scalar_type(sizes.max()))

@@ -163,7 +163,7 @@ Encoding = TableEncoding | SparseEncoding
 
 def fit_encoding(X: Features, categorical: Mask) -> Encoding:
     """Fit to a sample of the rows, in which ``categorical`` columns hold codes from 0, or NaN."""
-    some = _filled_rows(X, N_SAMPLED)
+    some = _filled_rows(X, N_SAMPLED // (2 if X.shape[1] > 2 * settings.MOST_AXES else 1))
     if X.shape[1] > settings.MOST_AXES and not categorical.any() and scales.are_like_counts(some):
         return SparseEncoding.fit(sparse.csr_array(_filled_rows(X, N_FITTED)))
     return TableEncoding.fit(_dense(some), categorical)

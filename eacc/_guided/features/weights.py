@@ -36,7 +36,8 @@ def weigh_columns(values: Table, source: Indices, is_indicator: Mask) -> Table:
         return weights[source]
 
     varying = np.flatnonzero(n_levels > 1)
-    compared = varying[sample(_MOST_COMPARED, len(varying))]
+    is_embedding = continuous.sum() > _MOST_COMPARED  # whose columns are alike, so a few will do
+    compared = varying[sample(_MOST_COMPARED // (8 if is_embedding else 1), len(varying))]
     weighed = np.union1d(compared, np.flatnonzero(discrete))
     some = variables[sample(max(_MOST_VALUES // len(weighed), 500), len(values))]
     levels = np.column_stack([_levels(some[:, column], discrete[column]) for column in weighed])

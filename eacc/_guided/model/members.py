@@ -38,18 +38,17 @@ class Members:
         shares = Counter(named[name] for name in names[:n_partitions])
         self._tables = dict(zip(shares, points.in_views(list(shares), n_jobs), strict=True))
         self.graphs = {view: self._find_neighbors(view, verbose) for view in shares}
-        weights = self.weights.astype(np.float64) if np.ptp(self.weights) else None
-        options = {"local": False, "n_jobs": n_jobs, "verbose": verbose}
         self._votes = [
             (view, votes, count)
             for number, (view, share) in enumerate(shares.items())
             for votes, count in count_edge_votes(
                 self.graphs[view],
-                weights,
+                self.weights,
                 n_partitions * share // shares.total(),
                 share,
                 random_state=seed + number,
-                **options,
+                n_jobs=n_jobs,
+                verbose=verbose,
             )
         ]
         self._smoothed: dict[View, Table] = {}
