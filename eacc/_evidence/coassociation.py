@@ -19,7 +19,7 @@ _PARTITIONS_AT_ONCE = 25  # unpacked, to tell rows apart
 
 # Thinning aims at this many entries for each node, counting no fewer nodes than this. It is fixed,
 # so that the labels do not depend on the machine.
-_THIN_ENTRIES, _THIN_NODES = 150, 1_000_000
+_THIN_ENTRIES, _THIN_NODES = 150, 20_000
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def accumulate(
     Any order of the rows gives the same counts, but one that keeps clusters together gives them
     many times faster. The nodes are numbered along it.
 
-    With ``thin``, a very large result leaves out the pairs with the fewest votes, but none that
+    With ``thin``, a large result leaves out the pairs with the fewest votes, but none that
     have more than a tenth of them.
     """
     nodes, lowest, highest = _collapse(ensemble)

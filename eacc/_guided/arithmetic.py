@@ -1,11 +1,13 @@
 """Small array operations."""
 
+from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from eacc._core.parallel import map_blocks
 from eacc._core.types import Array, Indices
 
 # Single precision where there is an entry for every row. In a table of "memberships", each row
@@ -15,7 +17,7 @@ Table: TypeAlias = NDArray[np.floating]
 N_SAMPLED = 5000  # rows enough to estimate percentiles, axes and covariances
 
 _LEAST_EXPONENT = -40  # keeps products of two memberships out of the slow subnormal range
-_ENTRIES_PER_BLOCK = 100_000  # few enough to stay in the cache
+_ENTRIES_PER_BLOCK = 200_000  # few enough to stay in the cache
 
 
 def softmax(scores: Table, out: Table | None = None) -> Table:
@@ -64,11 +66,12 @@ def best_of_each(labels: Indices, merits: Array) -> Indices:
     return order[np.diff(labels[order], prepend=-1) > 0]
 
 
-def margins(memberships: Table, labels: Indices) -> Table:
-    """Each row's membership for its label, less its largest for another."""
+def margins(memberships: Table) -> Table:
+    """Each row's largest membership less its next."""
+    rows, likeliest = np.arange(len(memberships)), memberships.argmax(axis=1)
     rivals = memberships.copy()
-    rivals[np.arange(len(labels)), labels] = 0
-    return memberships[np.arange(len(labels)), labels] - rivals.max(axis=1)
+    rivals[rows, likeliest] = 0
+    return memberships[rows, likeliest] - rivals[rows, rivals.argmax(axis=1)]
 
 
 def sample(count: int, n_items: int, seed: int = 0) -> Indices:
@@ -81,3 +84,16 @@ def sample(count: int, n_items: int, seed: int = 0) -> Indices:
 def block_size(width: int) -> int:
     """How many rows of this width to work on at once."""
     return max(64, _ENTRIES_PER_BLOCK // width)
+
+
+def in_blocks(
+    compute: Callable[[slice], Table], n_rows: int, width: int, n_jobs: int | None, work: int = 0
+) -> Table:
+    """A table that is computed a block of rows at a time. A row takes ``work`` or ``width``."""
+    table = np.empty((n_rows, width), np.float32)
+
+    def fill(start: int, stop: int) -> None:
+        table[start:stop] = compute(slice(start, stop))
+
+    map_blocks(fill, n_rows, block_size(max(width, work)), n_jobs)
+    return table

@@ -394,7 +394,7 @@ class GuidedEAC(Clusterer):
 
         self._knowledge, self._memberships = knowledge.state(), tuple(fitted)
         self._metric, self.labels_, self.n_clusters_ = metric.state(), labels, table.shape[1]
-        leads = margins(table, table.argmax(axis=1)).astype(np.float64).clip(0, 1)
+        leads = margins(table).astype(np.float64).clip(0, 1)
         self.confidence_ = leads[fitted.entries]
         believed = knowledge.believing(beliefs.posterior.wrong_labels)
         self.cluster_classes_ = believed.cluster_classes(labels)

@@ -46,12 +46,14 @@ def label_rows(
         table, preferred = table @ indicator(joined, count), joined[preferred]
 
     labels = preferred[entries]
-    final = decide(labels, -np.log(table.clip(_FAINTEST)), entries, hard, sizes)
+    losses = table.clip(_FAINTEST)
+    final = decide(labels, np.negative(np.log(losses, out=losses), out=losses), entries, hard, sizes)
+    del losses
     if count > n_clusters:
         warn_if_missed(n_clusters, final, hard)
     numbered = number_by_first_row(final)
     if final.max() + 1 == count:
-        table = table[:, final[first_rows(numbered)]]
+        table = table.take(final[first_rows(numbered)], axis=1)
     else:  # each cluster takes the columns that its rows came from
         moves = (indicator(labels, count).T @ indicator(numbered, final.max() + 1)).toarray()
         moves += _FAINTEST

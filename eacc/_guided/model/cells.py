@@ -29,6 +29,7 @@ class Cells:
         self, coassociation: sparse.csr_array, view: View, points: Table, weights: Table, count: int
     ) -> None:
         self.view, self.of_point = view, _cut(coassociation, points, weights, count)
+        self._pieces: dict[tuple[int, bool, float], Indices] = {}
         self.sizes = np.bincount(self.of_point, weights).astype(np.float32)
         members = indicator(self.of_point, len(self.sizes), weights)
         # The share of each point's neighbours that lie in each cell.
@@ -73,7 +74,9 @@ class Cells:
 
         Where labels are dense, a large piece without any is evidence of another class.
         """
-        pieces = self.merge(2 * width, even, None, largest)
+        if (key := (width, even, largest)) not in self._pieces:
+            self._pieces[key] = self.merge(2 * width, even, None, largest)
+        pieces = self._pieces[key]
         sizes, ends = np.bincount(pieces, self.sizes), self.of_point[answers.points]
         counts = (indicator(pieces[ends], len(sizes)).T @ answers.counts).toarray()
         totals = counts.sum(axis=1)

@@ -8,18 +8,17 @@ second, those answers also guide the clusterings that vote.
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.preprocessing import normalize
 
 from eacc._core.memory import require_memory
 from eacc._core.types import Floats, Indices
 from eacc._guided import settings
-from eacc._guided.arithmetic import Table, centres, divide, sample, softmax
+from eacc._guided.arithmetic import Table, divide
 from eacc._guided.features.views import View
 from eacc._guided.model.answers import Answers
 from eacc._guided.model.errors import ErrorModel, Posterior
 from eacc._guided.model.experts import Experts, choose_anchors
 from eacc._guided.model.members import count_cells
-from eacc._guided.model.mixture import Gaussians
+from eacc._guided.model.polishing import polish
 from eacc._guided.model.proposals import Bounds
 from eacc._guided.model.regression import basis_size
 from eacc._guided.model.stacking import first_rates, stack, usual_sharpness
@@ -60,7 +59,7 @@ def form_beliefs(vote: Vote, answers: Answers, bounds: Bounds, level: Indices | 
     if not answers:
         nothing = Posterior(votes[:0], rates[:0], rates[:0])
         if view.by_direction:
-            votes = _polish(vote, usual_sharpness(width) * votes, answers, nothing)
+            votes = polish(vote, usual_sharpness(width) * votes, answers, nothing)
         return Beliefs(votes, view, table, answers, rates, nothing, at)
 
     def targets(of_labelled: Table | float) -> Table:
@@ -89,47 +88,5 @@ def form_beliefs(vote: Vote, answers: Answers, bounds: Bounds, level: Indices | 
     log_prior = experts.log_odds(weights)
     posterior = model.infer(log_prior, rates)
     settled = model.settle(log_prior, rates, posterior.memberships.argmax(axis=1))
-    memberships = _polish(vote, experts.predict(weights), answers, posterior)
+    memberships = polish(vote, experts.predict(weights), answers, posterior)
     return Beliefs(memberships, *experts.best(weights), answers, rates, posterior, settled)
-
-
-def _polish(vote: Vote, log_odds: Table, answers: Answers, posterior: Posterior) -> Table:
-    """Memberships, with linear discriminants and the neighbours as further evidence.
-
-    Those settle close calls, but are not calibrated, so the result is made no surer on the whole.
-    """
-    members, wide = vote.members, vote.members.main_view.by_direction
-    fixed, which = np.unique(answers.points[answers.filled], return_inverse=True)
-    targets = centres(posterior.memberships[answers.filled], which, np.ones(len(which)))
-    points, memberships = members.table(members.main_view), softmax(log_odds)
-    free = np.setdiff1d(sample(1000, len(points)), fixed)
-    confidence = memberships[free].max(axis=1).sum()
-    memberships[fixed] = targets
-
-    gaussians = Gaussians(points, members.weights, vote.width)
-    # Squared, or the faint memberships of a large cluster would drown a small one.
-    firm = normalize(np.square(memberships[gaussians.sampled]), "l1")
-    scores = gaussians.log_odds(points, firm, settings.SHRINKAGE[wide])
-    scores *= settings.DISCRIMINANT_SAY
-    scores += log_odds
-    if wide:
-        some, evenness = gaussians.sampled, settings.EVENNESS * vote.chance_of_even
-        scores += _evening(scores[some], members.weights[some], evenness)
-    softmax(scores, out=memberships)[fixed] = targets
-    memberships += members.walk @ memberships
-    if answers and len(free):
-        powers, logs = np.linspace(0.3, 1, 8, dtype=np.float32), np.log(memberships[free] + 1e-30)
-        reached = [softmax(power * logs).max(axis=1).sum() for power in powers]
-        memberships **= float(np.interp(confidence, reached, powers))
-    memberships /= memberships.sum(axis=1, keepdims=True)
-    memberships[fixed] = targets
-    return memberships
-
-
-def _evening(log_odds: Table, weights: Table, strength: float) -> Table:
-    """What to add to each cluster's log-odds, so that a large one pays for its size."""
-    offsets, width = np.zeros_like(log_odds[0]), log_odds.shape[1]
-    for _ in range(8):  # in damped steps, as full ones would oscillate
-        sizes = weights @ softmax(log_odds + offsets) * (width / weights.sum())
-        offsets -= (offsets + strength * np.log(sizes + settings.MISFIT)) / 4
-    return offsets

@@ -14,13 +14,13 @@ from eacc._ensemble.graph.links import N_NEIGHBORS
 from eacc._ensemble.graph.partitions import across_gaps
 from eacc._granularity import Levels, find_levels
 from eacc._guided import settings
-from eacc._guided.arithmetic import Table, divide
+from eacc._guided.arithmetic import Table, divide, in_blocks
 from eacc._guided.features.views import View
 from eacc._guided.model.cells import Cells
 from eacc._guided.points import Points
 from eacc._neighbors import Neighbors, neighbor_graph
 
-_N_WIDE = 4  # members for wide rows, which have one view and gain nothing from more
+_N_WIDE = 6  # members for wide rows, which have one view and gain nothing from more
 _N_EDGES = 30  # of each point, on which votes are counted; a partition's clusters are as large
 _N_CELLS = 100, 600
 _TRACE = 1e-3  # of the votes, for an edge that got none, so that no point is left without a link
@@ -76,7 +76,7 @@ class Members:
         """The points of a member's view, each moved towards its nearest neighbours."""
         if view not in self._smoothed:
             walk = self.walk if view is self.main_view else self._walk(view)
-            table = walk @ (walk @ self._tables[view])
+            table = self._step(walk, self._step(walk, self._tables[view]))
             table /= np.linalg.norm(table) / len(table) ** 0.5 or 1
             self._smoothed[view] = view.even_out(table)
         return self._smoothed[view]
@@ -119,6 +119,9 @@ class Members:
         by_rank = 1 / np.arange(2, near.shape[1] + 2, dtype=np.float32)
         edges = _as_matrix(near, np.tile(by_rank, len(near)))
         return normalize((edges + edges.T) @ sparse.diags_array(self.weights), "l1", copy=False)
+
+    def _step(self, walk: sparse.csr_array, table: Table) -> Table:
+        return in_blocks(lambda rows: walk[rows] @ table, *table.shape, self.n_jobs)
 
     def _coassociation(self, view: View, shares: Table) -> sparse.csr_array:
         ends, lengths = self.graphs[view]

@@ -22,26 +22,25 @@ class Gaussians:
         self._weighted = some.T * self._weights
         self._scatter = (self._weighted @ some).astype(np.float64)
 
-    def log_odds(self, points: Table, memberships: Table, shrinkage: float) -> Table:
-        """Fit to the sampled points' memberships, and score any points by linear discriminants."""
+    def fit(self, memberships: Table, shrinkage: float) -> tuple[Table, Table]:
+        """The slopes and offsets of the log-odds, from the sampled points' memberships."""
         sizes = self._weights @ memberships + np.float64(_TINY)
         means = self._weighted @ memberships / sizes
         covariance = (self._scatter - means * sizes @ means.T) / sizes.sum()
         floor = shrinkage * abs(covariance.trace()) / len(covariance) + _TINY
         covariance += floor * np.eye(len(covariance))
         slopes = linalg.solve(covariance, means, assume_a="pos", check_finite=False)
-        scores = points @ slopes.astype(np.float32)
-        scores -= (means * slopes).sum(axis=0).astype(np.float32) / 2
-        return scores
+        return slopes.astype(np.float32), (means * slopes).sum(axis=0).astype(np.float32) / -2
 
 
 def refine(points: Table, weights: Table, start: Table) -> Table:
     """Improve memberships by expectation-maximisation."""
     gaussians, shrinkage = Gaussians(points, weights, start.shape[1]), settings.SHRINKAGE[0]
     some, memberships = points[gaussians.sampled], start[gaussians.sampled]
-    for _ in range(_N_STEPS - 1):
-        memberships = softmax(gaussians.log_odds(some, memberships, shrinkage))
-    return softmax(gaussians.log_odds(points, memberships, shrinkage))
+    for _ in range(_N_STEPS):
+        slopes, offsets = gaussians.fit(memberships, shrinkage)
+        memberships = softmax(some @ slopes + offsets)
+    return softmax(points @ slopes + offsets)
 
 
 def kmeans(points: Table, weights: Table, width: int) -> Indices:

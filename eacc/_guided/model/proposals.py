@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import reduce
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -10,10 +11,11 @@ from scipy.optimize import linear_sum_assignment
 
 from eacc._core.types import Floats, Indices
 from eacc._guided import settings
-from eacc._guided.arithmetic import N_SAMPLED, Table, indicator, sample, softmax
+from eacc._guided.arithmetic import N_SAMPLED, Table, in_blocks, indicator, sample, softmax
 from eacc._guided.features.views import View
 from eacc._guided.model.answers import Answers
 from eacc._guided.model.cells import Cells
+from eacc._guided.model.members import Members
 
 Bounds: TypeAlias = tuple[float, float]  # on a cluster's share of all the weight
 
@@ -68,7 +70,7 @@ class Proposal:
 
 
 def average(
-    proposals: list[Proposal], width: int, weights: Table, labelled: Indices | None
+    proposals: list[Proposal], width: int, members: Members, labelled: Indices | None
 ) -> Proposal:
     """The mean by their priors, each matched to the sum of the likelier, in the leading view."""
     best = max(each.prior for each in proposals)
@@ -76,6 +78,7 @@ def average(
     proposals.sort(key=lambda each: -each.prior)
     chances = softmax(np.array([each.prior for each in proposals], float)).tolist()
 
+    weights = members.weights
     judges = sample(N_SAMPLED, len(weights))
     importance = weights[judges]
     if labelled is not None:
@@ -94,7 +97,9 @@ def average(
         _, mix = mixes.setdefault(id(each.overlap), (each.overlap, empty))
         mix[np.arange(len(mix)), match[each.clusters]] += chance
         support[each.view] += chance
-    votes = np.zeros((len(weights), width), np.float32)
-    for overlap, mix in mixes.values():
-        votes += overlap @ mix
+
+    def add_up(rows: slice) -> Table:
+        return reduce(np.add, (overlap[rows] @ mix for overlap, mix in mixes.values()))
+
+    votes = in_blocks(add_up, len(weights), width, members.n_jobs)
     return Proposal.of_table(votes, support.most_common(1)[0][0])

@@ -7,10 +7,9 @@ The kernel is exact for up to a few hundred known points. Of more, a sample serv
 import numpy as np
 from scipy import linalg
 
-from eacc._core.parallel import map_blocks
 from eacc._core.types import Indices
 from eacc._guided import settings
-from eacc._guided.arithmetic import Table, block_size, indicator, sample, squared_distances
+from eacc._guided.arithmetic import Table, in_blocks, indicator, sample, squared_distances
 
 _JITTER = 1e-4  # keeps the kernel of points that nearly coincide positive in single precision
 
@@ -43,11 +42,10 @@ class Regression:
         coefficients = _solve(self._factor, self._whitened @ (self._sum_up @ targets), "T")
         coefficients = _solve(self._root, coefficients, "T")
 
-        def of_block(start: int, stop: int) -> Table:
-            return _kernel(self._table[start:stop], self._basis) @ coefficients
+        def of_block(rows: slice) -> Table:
+            return _kernel(self._table[rows], self._basis) @ coefficients
 
-        step = block_size(len(self._basis))
-        return np.concatenate(map_blocks(of_block, len(self._table), step, n_jobs))
+        return in_blocks(of_block, len(self._table), targets.shape[1], n_jobs, len(self._basis))
 
 
 def basis_size(width: int) -> int:

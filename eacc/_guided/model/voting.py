@@ -64,21 +64,26 @@ class Vote:
             parts = indicator(level, self.width)
             leader = replace(incumbent, overlap=parts, part_of_point=level, prior=self._lead + 0.5)
             incumbent = replace(self._average([leader, incumbent]), prior=2 * NEGLIGIBLE)
-        weights = self.members.weights
-        if not answers and not incumbent.excess(weights, bounds):
+        if not answers and not incumbent.excess(self.members.weights, bounds):
             return incumbent.overlap, incumbent.view
 
-        proposals = [incumbent, *self._unguided]
-        if guided:
-            proposals += self._guided(answers, bounds[1])
-        # Answers are not independent tests. Counted in full, they would leave a single voter.
-        temper = 1 / np.sqrt(len(answers.rows) or 1)
-        for k, each in enumerate(proposals):
-            against = settings.OVERSIZE * each.excess(weights, bounds)
-            support = temper * each.fit(weights, answers) - against
-            proposals[k] = replace(each, prior=each.prior + support)
-        winner = self._average(proposals, answers.points[answers.labelled])
-        return winner.overlap[:, answers.class_order(winner.overlap[answers.points])], winner.view
+        # Wide rows have one view, so without guidance labels have little to choose between.
+        winner = incumbent
+        if guided or len(answers.pairs) or not self.members.main_view.by_direction:
+            proposals = [incumbent, *self._unguided]
+            if guided:
+                proposals += self._guided(answers, bounds[1])
+            weighed = [self._weighed(each, answers, bounds) for each in proposals]
+            winner = self._average(weighed, answers.points[answers.labelled])
+        order = answers.class_order(winner.overlap[answers.points])
+        return winner.overlap.take(order, axis=1), winner.view
+
+    def _weighed(self, proposal: Proposal, answers: Answers, bounds: Bounds) -> Proposal:
+        """Answers are not independent tests. Counted in full, they would leave a single voter."""
+        weights = self.members.weights
+        support = proposal.fit(weights, answers) / np.sqrt(len(answers.rows) or 1)
+        against = settings.OVERSIZE * proposal.excess(weights, bounds)
+        return replace(proposal, prior=proposal.prior + support - against)
 
     def _guided(self, answers: Answers, largest: float) -> list[Proposal]:
         """Wide rows have so many errors in their cells that the pull of labels would chain them."""
@@ -129,7 +134,7 @@ class Vote:
         return Proposal(overlap, labels, np.arange(self.width), main), odds
 
     def _average(self, proposals: list[Proposal], labelled: Indices | None = None) -> Proposal:
-        return average(proposals, self.width, self.members.weights, labelled)
+        return average(proposals, self.width, self.members, labelled)
 
 
 def _log_odds(ratio: float) -> float:

@@ -27,7 +27,7 @@ def choose_points(
     if count == 0:
         return allowed[:0]
     table, memberships, point_of_row = beliefs.points, beliefs.memberships, points.of_row
-    doubt = 1 - margins(memberships, memberships.argmax(axis=1))
+    doubt = 1 - margins(memberships)
     if len(classes := beliefs.answers.classes):
         unnamed = memberships[:, classes.max() + 1 :].sum(axis=1)
         doubt = np.maximum(doubt, unnamed)

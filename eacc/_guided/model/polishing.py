@@ -1,0 +1,66 @@
+"""From log-odds to memberships, with linear discriminants and the neighbours as further evidence.
+
+Those settle close calls, but are not calibrated, so the result is made no surer on the whole.
+"""
+
+import numpy as np
+from sklearn.preprocessing import normalize
+
+from eacc._core.types import Indices
+from eacc._guided import settings
+from eacc._guided.arithmetic import Table, centres, in_blocks, sample, softmax
+from eacc._guided.model.answers import Answers
+from eacc._guided.model.errors import Posterior
+from eacc._guided.model.mixture import Gaussians
+from eacc._guided.model.voting import Vote
+
+_N_JUDGES = 1000  # points on which the confidence is matched
+
+
+def polish(vote: Vote, log_odds: Table, answers: Answers, posterior: Posterior) -> Table:
+    """An answered point has the mean memberships of its answered rows."""
+    members, wide = vote.members, vote.members.main_view.by_direction
+    fixed, which = np.unique(answers.points[answers.filled], return_inverse=True)
+    targets = centres(posterior.memberships[answers.filled], which, np.ones(len(which)))
+    points, walk = members.table(members.main_view), members.walk
+
+    gaussians = Gaussians(points, members.weights, vote.width)
+    some = gaussians.sampled
+    current = softmax(log_odds[some])
+    current[np.isin(some, fixed)] = targets[np.isin(fixed, some)]
+    # Squared, or the faint memberships of a large cluster would drown a small one.
+    fitted = gaussians.fit(normalize(np.square(current), "l1"), settings.SHRINKAGE[wide])
+    slopes, offsets = (settings.DISCRIMINANT_SAY * part for part in fitted)
+    if wide:
+        some = some[sample(len(some) // 2 + 1, len(some))]
+        scores = log_odds[some] + points[some] @ slopes + offsets
+        offsets += _evening(scores, members.weights[some], settings.EVENNESS * vote.chance_of_even)
+
+    def discriminated(rows: slice) -> Table:
+        return softmax(log_odds[rows] + points[rows] @ slopes + offsets)
+
+    own = in_blocks(discriminated, *log_odds.shape, members.n_jobs)
+    own[fixed] = targets
+
+    def smoothed(rows: slice | Indices, power: float) -> Table:
+        chances = own[rows] + walk[rows] @ own
+        return softmax(power * np.log(chances)) if power < 1 else chances / 2
+
+    power, free = 1.0, np.setdiff1d(sample(_N_JUDGES, len(points)), fixed)
+    if answers and len(free):
+        powers, logs = np.linspace(0.3, 1, 6, dtype=np.float32), np.log(smoothed(free, 1))
+        reached = [softmax(each * logs).max(axis=1).mean() for each in powers]
+        power = float(np.interp(softmax(log_odds[free]).max(axis=1).mean(), reached, powers))
+    memberships = in_blocks(lambda rows: smoothed(rows, power), *own.shape, members.n_jobs)
+    memberships[fixed] = targets
+    return memberships
+
+
+def _evening(log_odds: Table, weights: Table, strength: float) -> Table:
+    """What to add to each cluster's log-odds, so that a large one pays for its size."""
+    chances, offsets = softmax(log_odds), np.zeros_like(log_odds[0])
+    for _ in range(8):  # in damped steps, as full ones would oscillate
+        factors = np.exp(offsets)
+        sizes = factors * (weights / (chances @ factors) @ chances) * (len(factors) / weights.sum())
+        offsets -= (offsets + strength * np.log(sizes + settings.MISFIT)) / 4
+    return offsets
