@@ -55,6 +55,8 @@ class Request:
         warn_if_too_many_classes(given, self.allowed[-1])
         commonest = int(np.count_nonzero(given.sources == 0))
         allowed = at_least(self.allowed, max(self.rules.hard.fewest_clusters, commonest))
+        if tree.fewest in allowed:  # there is no call to move rows for a number that we chose
+            allowed = at_least(allowed, tree.fewest)
         count = allowed[0]
         if len(allowed) > 1:
             count = choose_level(levels(), self.rules.constraints, allowed, self.sizes).n_clusters

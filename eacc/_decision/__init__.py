@@ -5,7 +5,7 @@
 """
 
 from eacc._decision.cuts import mend_cut
-from eacc._decision.geometry import points_of_partitions
+from eacc._decision.geometry import points_of_partitions, squares_to_clusters
 from eacc._decision.search import decide, warn_if_missed
 from eacc._decision.sizes import SIZE_PARAMETERS, Sizes
 
@@ -15,5 +15,5 @@ __all__ = [
     "decide",
     "mend_cut",
     "points_of_partitions",
-    "warn_if_missed",
+    "squares_to_clusters", "warn_if_missed",
 ]

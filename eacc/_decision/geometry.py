@@ -73,6 +73,13 @@ class LandmarkLosses(Losses):
         return squares
 
 
+def squares_to_clusters(points: Array, weights: Array, labels: Indices) -> Array:
+    """Each point's squared distance to each cluster, in units of that to a near point."""
+    losses = LandmarkLosses(Geometry(points, weights), labels)
+    blocks = np.array_split(np.arange(len(labels)), 1 + len(labels) * losses.n_terms // 2**20)
+    return np.concatenate([losses.of_rows(rows) for rows in blocks if len(rows)]) / losses.spacing()
+
+
 def points_of_partitions(partitions: Array) -> sparse.csr_array:
     """Stand-ins for features: two rows are as far apart as the partitions that part them say."""
     labels = partitions[:, :: 1 + partitions.shape[1] // (_MOST_PARTITIONS + 1)].astype(np.intp)

@@ -15,17 +15,22 @@ _N_COUNTS = 4  # how many numbers of clusters near the wanted one are tried
 
 
 def decide(
-    labels: Indices, losses: Array, point_of_row: Indices, groups: Groups, sizes: Sizes
+    labels: Indices,
+    wanted: int,
+    losses: Callable[[], Array],
+    point_of_row: Indices,
+    groups: Groups,
+    sizes: Sizes,
 ) -> Indices:
     """Move the rows that lose least, until nothing hard is broken and no cluster is empty.
 
-    ``labels`` are the rows' preferred columns of ``losses``, which has a finite row for each point.
+    ``labels`` are the rows' best columns of ``losses()``, which has a finite row for each point.
     The result names the same columns, unless it warns that it has another number of clusters.
     """
-    wanted, table = losses.shape[1], LossTable(labels, losses, point_of_row)
     full = np.bincount(labels, minlength=wanted).all()
     if full and sizes.met_by(labels) and groups.kept_by(labels):
         return labels
+    table = LossTable(labels, losses(), point_of_row)
 
     def losses_at(count: int) -> Losses:
         return table.resized(count, sizes.weights).filled(constrained_rows(groups))

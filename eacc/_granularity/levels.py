@@ -10,7 +10,7 @@ from scipy import sparse
 
 from eacc._core.inputs.dataset import Dataset
 from eacc._core.inputs.labels import first_rows
-from eacc._core.types import Features, Floats, Indices, Mask
+from eacc._core.types import Array, Features, Floats, Indices, Mask
 from eacc._evidence.graph import Graph
 from eacc._granularity import settings
 from eacc._granularity.allowed import nearest_allowed
@@ -34,7 +34,9 @@ class Levels:
         present: Mask,
         positions: Features | None,
         position_of_row: Indices,
+        counts: Array,
     ) -> None:
+        self._counts = counts  # of the rows at each position
         self.tree, self.node_of_row, self.present = tree, node_of_row, present
         self._positions, self._position_of_row = positions, position_of_row
         groups = self._far_groups()
@@ -72,9 +74,8 @@ class Levels:
     def _null(self) -> NullComparison | None:
         if self._positions is None:
             return None
-        return NullComparison.of(
-            self._positions, *np.unique(self._position_of_row[self.present], return_counts=True)
-        )
+        places = np.flatnonzero(self._counts)
+        return NullComparison.of(self._positions, places, self._counts[places])
 
     def _guess(self) -> tuple[int, Indices]:
         """The isolated branches or the most compact level, if together they beat the null."""
@@ -127,7 +128,7 @@ class Levels:
         """The small far group of each row, unless these groups form clusters in their turn."""
         if self._positions is None:
             return None
-        places = np.unique(self._position_of_row[self.present])
+        places = np.flatnonzero(self._counts)
         points = Dataset(self._positions[places])
         groups = far_groups(points.X[points.first_row])
         if groups is None:
@@ -147,24 +148,27 @@ def find_levels(
     weights: Floats | None,
     positions: Features | None,
     position_of_row: Indices | None,
+    repeats: Array | None = None,
 ) -> Levels:
     """Prepare from a symmetric co-association between nodes, in any unit, and the rows' weights.
 
     Row ``i`` lies at ``positions[position_of_row[i]]``, or with None at ``positions[i]``. The time
-    is linear in the entries of ``affinity``, and the memory linear in the rows.
+    is linear in the entries of ``affinity``, and the memory linear in the rows. If nodes are positions,
+    and a sample of the rows, then ``repeats`` says how often each was drawn.
     """
     if not isinstance(affinity, Graph):
         affinity = Graph.of(affinity.astype(np.float64, copy=False))
     if position_of_row is None:
         position_of_row = np.arange(len(node_of_row))
     present = np.ones(len(node_of_row), dtype=bool) if weights is None else weights > 0
-    sizes, places = _node_sizes(np.bincount(node_of_row, present)), None
+    sizes, places = _node_sizes(np.bincount(node_of_row, present) if repeats is None else repeats), None
     if positions is not None:
-        of_node = np.empty(len(sizes), dtype=np.intp)
+        of_node = np.arange(len(sizes))
         of_node[node_of_row] = position_of_row
         places = Positions(positions, of_node)
     tree = build_tree(affinity, sizes, places)
-    return Levels(tree, node_of_row, present, positions, position_of_row)
+    counts = np.bincount(position_of_row, present) if repeats is None else repeats
+    return Levels(tree, node_of_row, present, positions, position_of_row, counts)
 
 
 def _node_sizes(repeats: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """From beliefs about points to labels for rows."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -7,8 +8,9 @@ import numpy as np
 from eacc._core.constraints.groups import Groups
 from eacc._core.inputs.labels import first_rows, number_by_first_row
 from eacc._core.types import Array, Indices
-from eacc._decision import Sizes, decide, warn_if_missed
-from eacc._guided.arithmetic import Table, indicator
+from eacc._decision import Sizes, decide, squares_to_clusters, warn_if_missed
+from eacc._guided import settings
+from eacc._guided.arithmetic import Table, centres, indicator
 from eacc._guided.model.inference import Beliefs
 from eacc._guided.model.merging import merge_cells
 from eacc._guided.points import Points
@@ -45,10 +47,9 @@ def label_rows(
         joined = _join_classes(beliefs.memberships, count)
         table, preferred = table @ indicator(joined, count), joined[preferred]
 
+    preferred[SHARES] = np.bincount(preferred[entries], sizes.weights * ~points.empty).argmax()
     labels = preferred[entries]
-    losses = table.clip(_FAINTEST)
-    final = decide(labels, np.negative(np.log(losses, out=losses), out=losses), entries, hard, sizes)
-    del losses
+    final = decide(labels, count, partial(_losses, table, preferred, points, beliefs), entries, hard, sizes)
     if count > n_clusters:
         warn_if_missed(n_clusters, final, hard)
     numbered = number_by_first_row(final)
@@ -61,6 +62,26 @@ def label_rows(
     totals = np.bincount(numbered, sizes.weights * ~points.empty + _FAINTEST)
     table[SHARES] = totals / totals.sum()
     return _agreeing_with(numbered, table, entries)
+
+
+def _losses(table: Table, preferred: Indices, points: Points, beliefs: Beliefs) -> Table:
+    """Memberships reach only the nearest clusters, so squared distances rank the others.
+
+    Rows with a label or a soft pair move last.
+    """
+    own, answered = slice(1, 1 + len(points)), slice(1 + len(points), None)
+    [places], labels = points.in_views([points.views.main], 1), preferred[own]
+    within = (places - centres(places, labels, points.weights)[labels]).var(axis=0)
+    places /= np.sqrt(within + settings.SHRINKAGE[beliefs.view.by_direction] * within.mean() + 1e-9)
+    squares = squares_to_clusters(places, points.weights, labels)
+    squares = np.pad(squares, [(0, 0), (0, table.shape[1] - squares.shape[1])], "maximum")
+
+    answers, losses = beliefs.answers, -np.log(table + np.float32(1e-6))
+    losses[own] = squares - np.log(table[own] + np.float32(1e-3))
+    losses[answered] += squares[answers.points]
+    firm = answered.start + np.union1d(answers.labelled, answers.pairs[~answers.hard])
+    losses[firm, preferred[firm]] -= np.median(squares.max(axis=1))
+    return losses
 
 
 def _agreeing_with(labels: Indices, table: Table, entries: Array) -> Memberships:

@@ -86,7 +86,7 @@ class Predictor:
         return np.concatenate([(votes[rows] @ self.table).argmax(axis=1) for rows in parts])
 
     def typicality(self, block: Any, first_row: int) -> Floats:
-        """Minus the distance to the nearest fitted rows, and to the centre of the first's cluster."""
+        """Minus the distance to the nearest fitted rows, and to the centre of their cluster."""
         new = read_block(block, first_row, self.columns)
         points = self.metric(new.X)
         near, lengths = self._index.neighbors(points, _N_VOTERS, 1)

@@ -81,7 +81,7 @@ def find_landmarks(
     weights: Floats | None = None,
     n_jobs: int | None = None,
 ) -> tuple[LandmarkSearch, Indices, Array, Array]:
-    """The landmarks, the row of each, and each row's landmark and mark, from one pass over the rows.
+    """The landmarks, the row of each, and each row's landmark and mark, from one pass.
 
     ``rows`` come from `draw_rows`, and ``sample`` is their points. The landmarks are distinct, and
     at most a quarter more than the sample. None is a row of weight 0.

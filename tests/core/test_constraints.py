@@ -112,7 +112,7 @@ def test_bad_matrices():
         (["a", -1, "b", "a"], ["a", "b"]),
         (["a", "", "b", "a"], ["a", "b"]),
         (["007", pd.NA, "7", "007"], ["007", "7"]),
-        (["null", "None", "NA", "null"], ["null", "NA"]),
+        (["none", "null", "NA", "none"], ["none", "NA"]),
         ([(1, 2), None, (3, 4), (1, 2)], [(1, 2), (3, 4)]),
         *((np.array(["a", unknown, "b", "a"]), ["a", "b"]) for unknown in [-1, -1.0, np.nan]),
         (pd.Categorical(["a", None, "b", "a"], categories=["c", "b", "a"]), ["a", "b"]),

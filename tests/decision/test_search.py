@@ -17,7 +17,7 @@ def decided(losses, points=None, low=None, high=None, sample_weight=None, **hard
     weights = None if sample_weight is None else sample_weight.astype(float)
     groups = must_link_groups(check_constraints(len(points), **hard))
     sizes = Sizes.of(low, high, weights, len(points))
-    return decide(losses.argmin(axis=1)[points], losses, points, groups, sizes)
+    return decide(losses.argmin(axis=1)[points], losses.shape[1], lambda: losses, points, groups, sizes)
 
 
 @pytest.mark.filterwarnings("ignore:partial_labels holds only")
@@ -45,7 +45,7 @@ def test_planted_solutions_are_found_from_preferences_that_ignore_them(n_rows, n
 def test_labels_that_break_nothing_are_kept_even_against_the_table():
     labels, groups = np.array([1, 0]), must_link_groups(check_constraints(2, None, [(0, 1)]))
     sizes = Sizes.of(None, None, None, 2)
-    assert decide(labels, 1 - np.eye(2), np.arange(2), groups, sizes) is labels
+    assert decide(labels, 2, lambda: 1 - np.eye(2), np.arange(2), groups, sizes) is labels
 
 
 def test_classes_take_the_clusters_that_they_lose_least_in():

@@ -73,14 +73,14 @@ def test_votes_on_edges_count_the_partitions_that_keep_them(n, monkeypatch):
 
     def record(self, seeds, ks):
         labels = sweep(self, seeds, ks)
-        grown.append(labels[self.places])
+        grown.append(labels[self.places[:: len(self.places) // n]])
         return labels
 
     graph = Neighbors(*neighbors(np.random.default_rng(0).normal(size=(n, 5)), min(n - 1, 30)))
-    arguments = graph, np.arange(1.0, n + 1), 50, 3
-    threaded = count_edge_votes(*arguments, local=True, random_state=0, n_jobs=2)
+    arguments = graph, np.ones(n), 50, 3
+    threaded = count_edge_votes(*arguments, random_state=0, n_jobs=2)
     monkeypatch.setattr(GraphPartitioner, "_sweep", record)
-    found = count_edge_votes(*arguments, local=True, random_state=0, n_jobs=1)
+    found = count_edge_votes(*arguments, random_state=0, n_jobs=1)
     np.testing.assert_equal(threaded, found)
     labels = np.split(np.hstack(grown)[:, -50:], [16, 33], axis=1)
     for (votes, size), batch in zip(found, labels, strict=True):

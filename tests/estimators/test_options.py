@@ -75,8 +75,8 @@ def test_forms_of_sparse_features(name, options):
         for new in form, form.toarray():
             np.testing.assert_array_equal(model.predict(new), model.labels_)
     assert halves.nnz == 2 * entries.nnz
-    with pytest.raises(ValueError, match="NaN"):
-        model.fit(entries * np.nan)
+    with pytest.raises(ValueError, match="infinity"):
+        model.fit(entries * np.inf)
 
 
 @pytest.mark.parametrize(("name", "options"), SPARSE)
@@ -137,16 +137,14 @@ def test_impossible_bounds_change_nothing(name):
 
 
 @pytest.mark.parametrize("name", ["EAC", "GuidedEAC", "CNBC"])
-def test_labels_in_another_order_than_the_frame_get_a_warning(name):
+def test_labels_in_another_order_than_the_frame_are_aligned(name):
     frame = pd.DataFrame(X, index=np.arange(N)[::-1])
-    expected = make(name).fit_predict(X, partial_labels=KNOWN)
-    advice = r"partial_labels.reindex\(X.index\)"
-    with pytest.warns(UserWarning, match=advice):
-        model = make(name).fit(frame, partial_labels=pd.Series(KNOWN))
-    np.testing.assert_array_equal(model.labels_, expected)
-    with pytest.warns(UserWarning, match=advice):
-        model.recluster(partial_labels=pd.Series(KNOWN))
-    model.recluster(partial_labels=pd.Series(KNOWN, index=frame.index))
+    expected = make(name).fit(X, partial_labels=KNOWN)
+    labels = pd.Series(KNOWN, index=frame.index).sample(frac=1, random_state=0)
+    model = make(name).fit(frame, partial_labels=labels)
+    for each in model, pickle.loads(pickle.dumps(model)).recluster(partial_labels=labels):
+        np.testing.assert_array_equal(each.labels_, expected.labels_)
+        np.testing.assert_array_equal(each.cluster_classes_, expected.cluster_classes_)
 
 
 def test_a_mixed_table_in_either_library():
@@ -167,8 +165,7 @@ def test_a_mixed_table_in_either_library():
     assert (model.predict(frame.assign(kind="unseen")) == model.labels_).mean() > 0.9
     nothing = pd.DataFrame({name: [None] for name in data})
     assert model.predict_proba(nothing).sum() == pytest.approx(1)
-    with pytest.raises(ValueError, match="same order"):
-        model.predict(frame.iloc[:, ::-1])
+    np.testing.assert_array_equal(model.predict(frame.iloc[:, ::-1]), model.labels_)
 
 
 @pytest.mark.parametrize("name", ["EAC", "GuidedEAC"])

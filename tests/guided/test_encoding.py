@@ -9,9 +9,9 @@ from sklearn.datasets import load_digits, load_iris, load_wine, make_circles
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import normalize
 
+from eacc._core.inputs.dataset import Dataset
 from eacc._guided.features.encoding import (
     SparseEncoding,
-    find_empty,
     fit_encoding,
     migrate_encoding,
     restore_encoding,
@@ -108,7 +108,7 @@ def test_lengths_that_part_the_rows_are_kept():
 def test_dense_counts_are_as_sparse_ones_and_empty_rows_change_nothing():
     X = topics()[0].astype(float)
     padded = np.vstack([X.toarray(), np.zeros((40, X.shape[1]))])
-    np.testing.assert_array_equal(find_empty(padded), np.arange(len(padded)) >= X.shape[0])
+    np.testing.assert_array_equal(Dataset(padded).empty, np.arange(len(padded)) >= X.shape[0])
     np.testing.assert_allclose(encode(padded).typical(padded), encode(X).transform(X), atol=1e-4)
 
 

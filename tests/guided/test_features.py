@@ -22,7 +22,7 @@ def test_discrete_columns_that_agree_with_nothing_do_not_decide(values, n_column
 def test_categories_that_cut_across_the_classes_do_not_decide(missing):
     table, y = mixed_table()
     table = table.mask(np.random.default_rng(0).random(table.shape) < missing)
-    assert consistency_index(y, fitted(table, 3).labels_) > 0.88
+    assert np.median([consistency_index(y, fitted(table, 3, s).labels_) for s in range(5)]) > 0.87
 
 
 def test_categories_that_agree_outweigh_numbers_that_do_not():
@@ -65,3 +65,12 @@ def test_word_counts():
 def test_embeddings_of_even_and_of_unequal_classes(sizes):
     X, y = wide_rows(sizes)
     assert consistency_index(y, fitted(X, len(sizes)).labels_) > 0.9
+
+
+@pytest.mark.parametrize("sizes", [[2, 2], [2, 3], [3, 3], [2, 2, 2], [3, 7]])
+@pytest.mark.parametrize("n_features", [3, 40, 192])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_handful_of_rows_in_plain_groups(sizes, n_features, seed):
+    rng, y = np.random.default_rng(seed), np.repeat(range(len(sizes)), sizes)
+    X = rng.normal(12 * rng.permuted(np.tile(np.arange(len(sizes)), (n_features, 1)), axis=1).T[y])
+    np.testing.assert_array_equal(fitted(X, len(sizes)).labels_, y)

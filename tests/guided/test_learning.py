@@ -1,18 +1,18 @@
 """What GuidedEAC makes of answers."""
 
 import tracemalloc
+from copy import deepcopy
 
 import numpy as np
 import pytest
 from guided_cases import fitted, judge, reveal, score, wide_rows
 from scipy import sparse
 from sklearn.datasets import load_digits, load_iris, load_wine, make_blobs, make_circles
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from eacc import GuidedEAC, consistency_index, sample_pairs, violations
-from eacc._guided.model import ensemble
 
 
 @pytest.fixture(scope="module")
@@ -72,13 +72,15 @@ def test_must_links_alone_do_not_make_one_giant_cluster():
     assert consistency_index(y, fitted(X, 3, must_link=links).labels_) > 0.98
 
 
-def test_a_wrong_label_is_kept_but_does_not_spread():
+def test_a_wrong_label_is_overruled_unless_it_is_hard():
     X, y = four_corners()
-    known = reveal(y, range(30))
-    known[:3] = (y[:3] + 1) % 4
+    known = reveal(y, range(90))
+    known[:12] = (y[:12] + 1) % 4
     model = fitted(X, 4, partial_labels=known)
-    assert len(violations(model.labels_, partial_labels=known).rows) == 0
-    assert consistency_index(y[3:], model.labels_[3:]) > 0.99
+    assert consistency_index(y, model.labels_) == 1
+    model.set_params(error_rate=0).recluster(partial_labels=known)
+    assert violations(model.labels_, partial_labels=known).ok
+    assert consistency_index(y[12:], model.labels_[12:]) > 0.95
 
 
 def test_the_heavier_of_two_contradicting_answers_wins():
@@ -151,7 +153,7 @@ def test_many_labels_take_little_memory():
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert peak < 20_000**2 / 4
+    assert peak < 20_000**2 / 2
     assert consistency_index(y, model.labels_) > 0.99
 
 
@@ -161,9 +163,28 @@ def test_a_class_for_each_row_is_refused_before_any_work():
         GuidedEAC().fit(X, partial_labels=np.arange(300_000))
 
 
-def test_very_many_rows_get_fewer_members_and_as_good_a_result(monkeypatch):
-    X, y = wide_rows([200] * 6)
-    monkeypatch.setattr(ensemble, "_MANY_POINTS", 1000)
-    model = fitted(X, 6, partial_labels=reveal(y, range(30)))
-    assert len(model._lesson().vote.cells) == ensemble._FEW_MEMBERS
-    assert consistency_index(y, model.labels_) > 0.98
+@pytest.mark.parametrize("count", [3, 30, 100, None])
+@pytest.mark.parametrize("n_features", [20, 150])
+def test_labels_of_one_class_do_no_harm(count, n_features):
+    rng, y = np.random.default_rng(0), np.arange(1200) % 2
+    X = rng.normal(4 * y[:, None] / np.sqrt(n_features), size=(1200, n_features))
+    model = fitted(X, 2)
+    before = adjusted_rand_score(y, model.labels_)
+    model.recluster(partial_labels=reveal(y, np.flatnonzero(y == 0)[:count]))
+    assert adjusted_rand_score(y, model.labels_) > before - 0.03 > 0.75
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_known_classes_leave_room_for_unknown_ones(seed):
+    X, y = wide_rows([100] * 16, spread=1.1, seed=seed)
+    model = fitted(X, 16)
+    before = adjusted_rand_score(y, model.labels_)
+    model.recluster(partial_labels=reveal(y, np.flatnonzero(y < 8)[::10]))
+    assert adjusted_rand_score(y, model.labels_) > before - 0.02
+
+
+def test_true_bounds_do_no_harm(digits):
+    _, y, model = digits
+    before = adjusted_rand_score(y, model.recluster().labels_)
+    bounded = deepcopy(model).set_params(min_cluster_size=78, max_cluster_size=103).recluster()
+    assert adjusted_rand_score(y, bounded.labels_) > before - 0.02

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from guided_cases import fitted, reveal, wide_rows
+from guided_cases import fitted, mixed_table, reveal, topics, wide_rows
 from sklearn.metrics import roc_auc_score
 
 X, y = wide_rows([150] * 8, spread=1.1)
@@ -49,3 +49,19 @@ def test_exemplars_are_typical_distinct_and_not_the_labelled_rows():
         assert set(model.labels_[chosen]) == {cluster}
         assert len(set(chosen % 400)) == 5
         assert remoteness[chosen % 400].max() < 0.6
+
+
+def test_an_empty_row_gets_the_shares_and_the_lowest_score(model):
+    new = np.vstack([X[NEW], np.full(X.shape[1], np.nan), np.zeros(X.shape[1])])
+    shares = np.bincount(model.labels_) / len(model.labels_)
+    np.testing.assert_allclose(model.predict_proba(new)[-2:], [shares] * 2, atol=1e-6)
+    assert model.score_samples(new)[-2:].max() < model.score_samples(X).min()
+
+
+def test_importances_go_to_the_columns_that_part_the_classes():
+    table, _ = mixed_table()
+    model = fitted(table, 2, partial_labels=reveal((table["sex"] == "f").to_numpy(int), range(60)))
+    assert model.feature_importances_.sum() == pytest.approx(1)
+    assert table.columns[model.feature_importances_.argmax()] == "sex"
+    words = fitted(topics()[0], 8).feature_importances_
+    assert words[:160].sum() > 0.5  # the topics' own, of 900

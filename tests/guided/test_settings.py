@@ -6,13 +6,13 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-from guided_cases import fitted, judge, mixed_table, reveal, score, wide_rows
+from guided_cases import fitted, judge, reveal, score, wide_rows
 from sklearn import datasets
 
+from eacc import consistency_index
 from eacc._core.inputs.dataset import Dataset
 from eacc._guided import settings
 from eacc._guided.features.views import Views
-from eacc._guided.model.ensemble import Ensemble
 
 
 def faint_noise():
@@ -36,27 +36,10 @@ def paired_blobs():
     return X, blob // 2
 
 
-def interleaved():
-    """Each class is four of twenty-four blobs that touch, so no Gaussian fits it."""
-    X, blob = datasets.make_blobs(2000, n_features=4, centers=24, cluster_std=2, random_state=0)
-    return X, blob // 4
-
-
-def with_gaps():
-    table, y = mixed_table()
-    numbers = table[list("abcd")].assign(e=table["a"] + table["b"], f=table["c"] - table["b"])
-    return numbers.mask(np.random.default_rng(0).random(numbers.shape) < 0.3), y
-
-
 def with_outliers():
     X, y = datasets.make_blobs(300, centers=[(0, 0), (9, 0), (18, 0)], random_state=0)
     X[-1, 0] = 1e12
     return X, y
-
-
-def small_groups():
-    rng, y = np.random.default_rng(0), np.repeat(range(4), [200, 60, 6, 6])
-    return rng.normal(8 * rng.normal(size=(4, 2))[y]), y
 
 
 def even():
@@ -67,24 +50,34 @@ def unequal():
     return wide_rows([300, 120, 60, 40, 30, 20, 20, 15, 15, 10, 10, 10], spread=0.9)
 
 
+def close_topics():
+    """Two classes each overlap another, and two are in two parts."""
+    rng, part = np.random.default_rng(0), np.arange(1800) % 12
+    centres = rng.normal(size=(12, 20))
+    centres[:4:2] = centres[1:4:2] + 0.5 * centres[:4:2]
+    hidden = rng.normal(centres[part], 0.6)
+    return rng.normal(hidden @ rng.normal(size=(20, 160)), 2), np.where(part > 9, part - 6, part)
+
+
+def rare_values():
+    """Two classes overlap along many features, and a rare value parts all neighbours."""
+    rng, y = np.random.default_rng(0), np.arange(600) % 2
+    rare = rng.random((600, 1)) < 0.08
+    flags = rare ^ (rng.random((600, 3)) < 0.02)
+    return np.c_[rng.normal(1.1 * y[:, None], size=(600, 10)), flags], y
+
+
 NO_PIECES = {"PIECE_QUESTIONS": 0, "ROWS_PER_PIECE_QUESTION": math.inf}
 CASES = [
     ({"FENCE": 1e30}, with_outliers, "none", 0),
-    ({"REDUNDANT": 1}, mixed_table, "none", 0),
-    ({"IMPUTATION_STEPS": 0}, with_gaps, "none", 0),
     ({"MEMBERS": ("ranged",) * 8}, faint_noise, "random pairs", 60),
-    ({"LONG_EDGE_DECAY": 0}, small_groups, "none", 0),
     ({"DECISIVENESS": 0}, unequal, "none", 0),
-    ({"MIXTURE_ODDS": 0}, overlapping, "none", 0),
-    ({"PAIR_PULL": 0}, paired_blobs, "random pairs", 200),
-    ({"EVEN_PULL": 1}, paired_blobs, "random pairs", 100),
-    ({"HALF_SAY": 1e9}, one_feature, "random labels", 60),
-    ({"VOTE_KEPT": 1}, one_feature, "random labels", 30),
-    ({"EXPERTS": ()}, one_feature, "random labels", 60),
+    ({"MIXTURE_ODDS": 1e-9}, overlapping, "none", 0),
+    ({"COMPACT": 1e9}, rare_values, "none", 0),
+    ({"RIDGE": 1e9}, one_feature, "random labels", 60),
     ({"STANDS_OUT": math.inf}, partial(one_feature, among=300), "random labels", 60),
-    ({"MIXTURE_SAY": 0}, overlapping, "random labels", 15),
-    ({"MIXTURE_FADES": math.inf}, interleaved, "random labels", 300),
-    ({"POLISHING_STEPS": 0}, even, "none", 0),
+    ({"DISCRIMINANT_SAY": 0}, even, "none", 0),
+    ({"EVENNESS": 0}, even, "none", 0),
     (NO_PIECES, paired_blobs, "chosen pairs", 20),
 ]
 
@@ -103,9 +96,17 @@ def test_a_part_raises_the_score(without, data, kind, budget):
     assert gain(partial(score, *data(), kind, budget), without) > 0.005
 
 
-def test_labels_pull_on_the_merges(monkeypatch):
-    monkeypatch.setattr(settings, "HALF_SAY", 1e9)  # the regression would mend most of it
-    assert gain(partial(score, *paired_blobs(), "random labels", 60), {"LABEL_PULL": 0}) > 0.1
+@pytest.mark.parametrize(
+    ("without", "data"), [({"LABEL_PULL": 0}, paired_blobs), ({"DENSE": -1}, close_topics)]
+)
+def test_a_part_helps_when_half_of_the_classes_are_known(without, data):
+    X, y = data()
+    known = reveal(y, np.flatnonzero(y % 2)[::8])
+
+    def measure(seed):
+        return consistency_index(y, fitted(X, y.max() + 1, seed, partial_labels=known).labels_)
+
+    assert gain(measure, without) > 0.005
 
 
 def test_questions_turn_to_the_clusters_that_have_no_label():
@@ -113,31 +114,17 @@ def test_questions_turn_to_the_clusters_that_have_no_label():
     X, y = datasets.make_blobs([300, 300, 8], centers=centres, cluster_std=spreads, random_state=0)
     known = reveal(y, np.flatnonzero(y < 2)[:10])
 
-    def unseen(seed):
-        return y[fitted(X, 3, seed, partial_labels=known).suggest_points(1)[0]] == 2
-
-    assert gain(unseen, {"UNNAMED": 0}) > 0.5
+    assert y[fitted(X, 3, partial_labels=known).suggest_points(1)[0]] == 2
 
 
 def test_no_column_of_an_embedding_is_stretched():
     X, y = even()
-    views = Views(X)
-    assert views.relevant(views.columns.transform(X), np.eye(30)[y]) is None
-
-
-def test_the_walk_follows_an_edge_from_both_ends():
-    ensemble = Ensemble(Dataset.of(even()[0]), 8, 0, 1, 0)
-    joined = ensemble.walk(ensemble.main_view) > 0
-    assert (joined != joined.T).nnz == 0
+    assert Views(X, Dataset.read(X, "test").columns).relevant(X, np.eye(30)[y]) is None
 
 
 def test_questions_turn_from_the_pieces_that_were_told_apart():
     X, y = even()
-
-    def new_rows(seed):
-        model = fitted(X, 30, seed)
-        answers = judge(y, model.suggest_pairs(30))
-        following = model.recluster(**answers).suggest_pairs(30)
-        return np.mean(~np.isin(following, answers["cannot_link"]))
-
-    assert gain(new_rows, {"REFUSED": 0}) > 0.03
+    model = fitted(X, 30)
+    answers = judge(y, model.suggest_pairs(30))
+    following = model.recluster(**answers).suggest_pairs(30)
+    assert np.mean(~np.isin(following, answers["cannot_link"])) > 0.4

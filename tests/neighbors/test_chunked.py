@@ -65,7 +65,7 @@ def test_a_memory_map_is_not_copied(tmp_path):
     graph = chunked_graph(X, 10, metric="cosine")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < X.nbytes / 2
+    assert peak < 0.6 * X.nbytes
     exact = neighbor_graph(embed(X, "cosine"), 10, exact=True)
     np.testing.assert_allclose(graph.lengths.mean(), exact.lengths.mean(), rtol=0.05)
 

@@ -14,7 +14,7 @@ N, RARE = 30_000, np.arange(50)
 
 
 def as_single(block, first_row):
-    return block.astype(np.float32)
+    return block.astype(np.float32), np.empty(0)
 
 
 def blobs(width, seed=0):
@@ -26,7 +26,7 @@ def blobs(width, seed=0):
 def landmarks(X, source=None, weights=None, count=1_500, seed=0, n_jobs=1):
     rows = draw_rows(len(X), count, seed, weights)
     chunks = open_chunks(X if source is None else source, n_jobs)
-    return find_landmarks(chunks, as_single, rows, X[rows], weights, n_jobs)
+    return find_landmarks(chunks, as_single, rows, X[rows], weights, n_jobs)[:3]
 
 
 @pytest.mark.parametrize("width", [2, 40])

@@ -6,14 +6,15 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 
-def merge_cells(sums, pull, sizes, n_clusters, even, of_distances):
+def merge_cells(sums, pull, sizes, n_clusters, even, of_distances, limit):
     """Score every two clusters afresh at each merge. Returns the set of clusters."""
 
     def score(pair):
         a, b = (sorted(cluster) for cluster in pair)
         mean = sums[np.ix_(a, b)].sum() / (sizes[a].sum() * sizes[b].sum())
         ward = 1 / sizes[a].sum() + 1 / sizes[b].sum() if even else 1
-        return np.log(1 / mean if of_distances else mean * ward) + pull[np.ix_(a, b)].sum()
+        excess = limit[1] * max(sizes[a + b].sum() / limit[0] - 1, 0)
+        return np.log(1 / mean if of_distances else mean * ward) + pull[np.ix_(a, b)].sum() - excess
 
     clusters = {frozenset([cell]) for cell in range(len(sizes))}
     while len(clusters) > n_clusters:
@@ -28,17 +29,18 @@ def posterior(log_prior, pairs, pulls, error):
     shares = np.zeros_like(log_prior)
     for labels in map(np.array, product(range(width), repeat=n_rows)):
         broken = (labels[pairs[:, 0]] == labels[pairs[:, 1]]) != (pulls > 0)
-        weight = np.exp(log_prior[range(n_rows), labels].sum()) * error ** abs(pulls[broken]).sum()
+        odds = (error / (1 - error)) ** abs(pulls[broken]).sum()
+        weight = np.exp(log_prior[range(n_rows), labels].sum()) * odds
         shares[range(n_rows), labels] += weight
     return shares / shares.sum(axis=1, keepdims=True)
 
 
-def ridge(points, targets, queries, decay, constant, penalty):
+def ridge(points, targets, queries, penalty):
     """Kernel ridge regression with Matérn's kernel of order 3/2."""
 
     def kernel(first):
-        r = np.sqrt(decay) * cdist(first, points)
-        return (1 + r) * np.exp(-r) + constant
+        r = np.sqrt(3) * cdist(first, points)
+        return (1 + r) * np.exp(-r)
 
     return kernel(queries) @ np.linalg.solve(
         kernel(points) + penalty * np.eye(len(points)), targets

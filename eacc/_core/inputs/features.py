@@ -45,7 +45,7 @@ def read_features(
         size = (dtype.itemsize + 8) * X.nnz + 8 * X.shape[0]
     else:
         size = dtype.itemsize * math.prod(getattr(X, "shape", ()))
-    if copy or sparse.issparse(X):
+    if copy or sparse.issparse(X) or getattr(X, "dtype", None) != dtype:
         require_memory(size, f"A {dtype} copy of {name}", "Fit a sample of the rows.")
     with np.errstate(over="ignore"):
         features = check_array(
@@ -69,7 +69,7 @@ def read_features(
 
 
 def as_matrix(X: DataLike, *, accept_sparse: bool) -> DataLike:
-    """Lists, a cursor, a series of vectors and a sparse frame as the matrices that they stand for."""
+    """Lists, a cursor, a series of vectors and a sparse frame as the matrices they stand for."""
     if hasattr(X, "to_numpy") and not hasattr(X, "columns"):  # a series
         X = np.asarray(X)
     if isinstance(X, np.ndarray) and X.dtype.names:  # records

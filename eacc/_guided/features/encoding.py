@@ -62,11 +62,14 @@ class TableEncoding:
         values = divide(values.clip(low, low + ranges) - low, ranges).astype(np.float32)
         present = ~np.isnan(values)
         centre = divide(values.sum(axis=0, where=present), present.sum(axis=0)).astype(np.float32)
-        variances, axes = principal_axes(np.where(present, values - centre, 0), settings.MOST_AXES)
+        centred = np.where(present, values - centre, 0)
+        variances, axes = principal_axes(centred, settings.MOST_AXES)
         axes = axes * np.sqrt(divide(variances, variances + _NOISE * variances.mean()))
         weights = weigh_columns(values, source, category != _NUMBER)
-        n_counted = len(np.unique(source[weights > settings.LEAST_WEIGHT]))
-        wide = n_counted > (scales.FEWEST_AXES if share_unit else settings.MOST_AXES)
+        spreads = np.bincount(source, weights**2 * np.square(centred).mean(axis=0)) ** 0.5
+        n_counted = spreads.sum() ** 2 / (spreads @ spreads or 1)  # faint columns count in part
+        wide = bool(n_counted > settings.MOST_AXES)
+        wide |= share_unit and X.shape[1] > scales.FEWEST_AXES
         parts = source, category, knees[source], low, ranges, centre, axes, weights
         return cls(*parts, unit_rows, wide)
 

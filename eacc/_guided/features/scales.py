@@ -23,11 +23,12 @@ def are_like_counts(X: Features) -> bool:
 
 
 def are_principal_axes(X: Array) -> bool:
-    """Whether the columns are about orthogonal, and of falling size. Then they share a unit."""
+    """Whether the columns are about orthogonal and of falling size, and so share a unit."""
     X = _scaled(X[:, : settings.MOST_AXES])
     sizes = np.linalg.norm(X, axis=0)
     falling = len(sizes) > 1 and kendalltau(range(len(sizes)), sizes, alternative="less")[1] < 0.01
-    return bool(falling and np.median(abs(divide(X.T @ X, np.outer(sizes, sizes)))) < 0.1)
+    cosines = abs(divide(X.T @ X, np.outer(sizes, sizes)))
+    return bool(falling and max(np.median(cosines), np.median(cosines[:8, :8])) < 0.1)
 
 
 def lengths_are_arbitrary(X: Array) -> bool:
@@ -46,6 +47,9 @@ def lengths_are_arbitrary(X: Array) -> bool:
     if X.shape[1] < FEWEST_AXES:
         return False
     some = _scaled(X[sample(_N_COMPARED, len(X))])
+    shortest, longest = np.percentile(np.linalg.norm(some, axis=1), [5, 95])
+    if longest <= 2 * shortest:  # they vary no more than those of noise
+        return False
     unevenness, depth = spacing(units := unit_rows(some))
     point_many_ways = depth > 0.7 and np.linalg.norm(units.mean(axis=0)) < 0.95
     return bool(point_many_ways and unevenness < settings.EVENER * spacing(some)[0])

@@ -75,6 +75,7 @@ def form_beliefs(vote: Vote, answers: Answers, bounds: Bounds, level: Indices | 
     weights, rates = stack(experts.scores, model, answers.error_rates)
     log_prior = experts.log_odds(weights)
     posterior = model.infer(log_prior, rates)
+    del experts
 
     believed = answers.keeping(posterior.wrong_labels < 0.5, posterior.wrong_pairs < 0.5)
     votes, view = vote.hold(believed, bounds, level, guided=True)

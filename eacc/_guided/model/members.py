@@ -33,6 +33,7 @@ class Members:
         self, points: Points, n_partitions: int, seed: int, n_jobs: int | None, verbose: bool
     ) -> None:
         self.points, self.weights, self.n_jobs = points, points.weights, n_jobs
+        self.are_all_neighbors = len(points) <= N_NEIGHBORS  # so that only distances tell
         self.main_view, named = points.views.main, points.views.named
         names = ("ranged",) * _N_WIDE if self.main_view.by_direction else settings.MEMBERS
         shares = Counter(named[name] for name in names[:n_partitions])
@@ -101,7 +102,7 @@ class Members:
         own = [votes for view, votes, _ in self._votes if view is main]
         edges = _as_matrix(self.graphs[main].indices, np.add.reduce(own, dtype=np.float32))
         affinity, of_row = edges.maximum(edges.T), points.of_row.astype(np.intp, copy=False)
-        return find_levels(affinity, of_row, points.row_weights, self._tables[main], of_row)
+        return find_levels(affinity, of_row, points.row_weights, self._tables[main], of_row, points.repeats)
 
     def _find_neighbors(self, view: View, verbose: bool) -> Neighbors:
         if len(self.points) == 1:
@@ -114,7 +115,7 @@ class Members:
 
         An edge counts at both ends, so a point that many look to is not drawn off by its own few.
         """
-        near = self.graphs[view].indices[:, :N_NEIGHBORS]
+        near = self.graphs[view].indices[:, : 0 if self.are_all_neighbors else N_NEIGHBORS]
         near = np.column_stack([np.arange(len(near), dtype=near.dtype), near])
         by_rank = 1 / np.arange(2, near.shape[1] + 2, dtype=np.float32)
         edges = _as_matrix(near, np.tile(by_rank, len(near)))
@@ -124,6 +125,8 @@ class Members:
         return in_blocks(lambda rows: walk[rows] @ table, *table.shape, self.n_jobs)
 
     def _coassociation(self, view: View, shares: Table) -> sparse.csr_array:
+        if self.are_all_neighbors:
+            return self.walk
         ends, lengths = self.graphs[view]
         # An outlier joins the nearest cluster of each partition, but is no part of it.
         with np.errstate(over="ignore"):
@@ -136,6 +139,8 @@ class Members:
 
 def count_cells(n_points: int, width: int) -> int:
     """Few enough that answers reach most, and enough that most lie within one class."""
+    if n_points <= N_NEIGHBORS:
+        return n_points
     count = min(int(np.clip(n_points // 10, *_N_CELLS)), n_points // 4)
     while count < 4 * width:
         count += count // 8 + 1  # in steps, so that a small change of width needs no new cells

@@ -41,8 +41,8 @@ def stack(scores: Table, model: ErrorModel, given: Floats) -> tuple[Floats, Floa
     flat, n_labels = scores.reshape(n_experts, -1), np.bincount(answers.answerers, None, len(given))
     # The floor serves only to tell wrong answers from hard rows, so it goes as they prove right.
     floor = _STIFFNESS * np.sqrt(n_labels.sum())
-    floor *= 1 if free.any() else n_labels @ rates / max(n_labels.sum(), 1)
-    least = usual * (1 + free.any())  # until the rates are known, wrong targets halve the scores
+    doubt = 1 if free.any() else n_labels @ rates / max(n_labels.sum(), 1)
+    floor, least = floor * doubt, usual * (1 + doubt)  # wrong targets shrink the scores
     spread = settings.SHARPNESS / 2
     prior_wrong, prior_right = settings.MISFIT, 1 / settings.MISFIT  # most answerers are right
 

@@ -38,6 +38,8 @@ class Vote:
         # Even sizes are the better guess, unless they part far more neighbours than free ones do.
         excess = [cells.parted(even) / cells.parted(free) for cells, even, free in merged]
         odds = _log_odds(settings.EVEN_ALLOWANCE / np.median(excess))
+        if members.are_all_neighbors:
+            odds = -NEGLIGIBLE
         self.chance_of_even = float(expit(odds))
         self._priors = {True: min(odds, 0), False: min(-odds, 0)}  # of even sizes, and of free
         self._unguided = [

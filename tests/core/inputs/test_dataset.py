@@ -11,6 +11,7 @@ from scipy import sparse
 from eacc._core.inputs import chunks
 from eacc._core.inputs.columns import Columns
 from eacc._core.inputs.dataset import Dataset
+from eacc._core.inputs.repeats import HashIndex, hash_rows
 
 
 @pytest.mark.parametrize("dtype", ["f8", "f4", "i4", "i8"])
@@ -57,12 +58,13 @@ def test_new_rows_are_found_as_in_a_list(fitted_as, new_as):
     rows = X.tolist()
     expected = [rows.index(row) if row in rows else -1 for row in new.tolist()]
     assert 0 < expected.count(-1) < len(new)
-    assert Dataset(fitted_as(X)).find(new_as(new)).tolist() == expected
+    index = HashIndex.of(hash_rows(fitted_as(X)), np.arange(len(X)))
+    assert index.find(new_as(new)).tolist() == expected
 
 
 def test_a_row_with_gaps_is_found():
     X = np.array([[1, np.nan], [np.nan, 1], [0, 1]])
-    assert Dataset(X).find(np.array([[-np.nan, 1], [1, 0]])).tolist() == [1, -1]
+    assert HashIndex.of(hash_rows(X), np.arange(3)).find(np.array([[-np.nan, 1], [1, 0]])).tolist() == [1, -1]
 
 
 def test_empty_rows():
