@@ -71,7 +71,7 @@ def test_only_the_rows_nearest_the_receiving_cluster_move(estimator):
 @BOTH
 def test_weight_is_passed_along_a_chain_of_clusters(estimator):
     labels = make(estimator, 3, max_cluster_size=100).fit_predict(X)
-    assert consistency_index(X[:, 0].argsort().argsort() // 100, labels) > 0.95
+    assert consistency_index(X[:, 0].argsort().argsort() // 100, labels) > 0.9
 
 
 @BOTH

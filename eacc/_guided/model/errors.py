@@ -43,6 +43,13 @@ class ErrorModel:
         np.add.at(log_odds, (answers.labelled, answers.classes), if_right)
         return log_odds
 
+    def trust(self, rates: Floats) -> Table:
+        """How much each row's labels say, beside those of the best-labelled row; 1 without any."""
+        answers, trust = self.answers, np.zeros(len(self.answers.rows), np.float32)
+        beyond_chance = (1 - rates / (1 - 1 / max(answers.n_classes, 2))).clip(0.01)
+        np.maximum.at(trust, answers.labelled, beyond_chance[answers.answerers] ** 2)
+        return np.where(answers.has_label, divide(trust, trust.max()), 1)
+
     def pair_rates(self, rates: Floats) -> Floats:
         """The chance that each pair is wrong, before its rows are looked at."""
         answers = self.answers

@@ -15,6 +15,7 @@ class Experts:
 
     ``targets`` are the answered rows' memberships, and ``unseen`` their votes from clusterings that
     did not see the answers. The ``anchors`` are further points, whose targets are their votes.
+    Each answered row counts by its ``trust``.
     """
 
     def __init__(
@@ -26,6 +27,7 @@ class Experts:
         targets: Table,
         unseen: Table,
         anchors: Indices,
+        trust: Table,
     ) -> None:
         points, width, count = members.points, votes.shape[1], len(targets)
         some = sample(N_SAMPLED, count)
@@ -35,7 +37,7 @@ class Experts:
         self._tables = [members.smoothed(view), *map(members.table, self._views[1:])]
 
         known = np.r_[answers.points, anchors]
-        weights = np.r_[answers.filled, np.ones(len(anchors))].astype(np.float32)
+        weights = np.r_[answers.filled * trust, np.ones(len(anchors))].astype(np.float32)
         self._regressions = [Regression(table, known, weights, width) for table in self._tables]
         targets = np.vstack([targets, votes[anchors]])
         self._plain, self._residual = targets - 1 / width, targets - votes[known]

@@ -69,9 +69,9 @@ def form_beliefs(vote: Vote, answers: Answers, bounds: Bounds, level: Indices | 
         return model.infer(log_prior, rates).memberships
 
     model, unseen = ErrorModel(answers, table[at], width), votes
-    if len(answers.pairs):
-        rates[-1] = stack(votes[None, at], model, answers.error_rates)[1][-1]
-    experts = Experts(members, view, votes, answers, targets(0.0), votes[at], at[:0])
+    if len(answers.pairs) or len(rates) > 2:  # else the rate would not change the targets
+        rates = stack(votes[None, at], model, answers.error_rates)[1]
+    experts = Experts(members, view, votes, answers, targets(0.0), votes[at], at[:0], model.trust(rates))
     weights, rates = stack(experts.scores, model, answers.error_rates)
     log_prior = experts.log_odds(weights)
     posterior = model.infer(log_prior, rates)
@@ -84,7 +84,7 @@ def form_beliefs(vote: Vote, answers: Answers, bounds: Bounds, level: Indices | 
         moves = divide(unseen.T @ votes, unseen.sum(axis=0)[:, None])
         honest = np.where(answers.has_label[:, None], honest, honest @ moves)
     anchors = choose_anchors(votes, members.weights, answers, known)
-    experts = Experts(members, view, votes, answers, known, honest, anchors)
+    experts = Experts(members, view, votes, answers, known, honest, anchors, model.trust(rates))
     weights, _ = stack(experts.scores, model, rates)
     log_prior = experts.log_odds(weights)
     posterior = model.infer(log_prior, rates)
