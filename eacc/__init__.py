@@ -1,6 +1,7 @@
 """Evidence accumulation clustering with must-links, cannot-links and partial labels."""
 
 from eacc._acquisition import sample_pairs, sample_points
+from eacc._collection import Collection
 from eacc._core.constraints.groups import ConstraintConflict
 from eacc._core.scores import consistency_index, match_labels, violations
 from eacc._describe import describe
@@ -14,6 +15,7 @@ __version__ = "0.2.0"
 
 __all__ = [
     "EAC",
+    "Collection",
     "ConstraintConflict",
     "GuidedEAC",
     "confidence",

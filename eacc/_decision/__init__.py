@@ -15,5 +15,6 @@ __all__ = [
     "decide",
     "mend_cut",
     "points_of_partitions",
-    "squares_to_clusters", "warn_if_missed",
+    "squares_to_clusters",
+    "warn_if_missed",
 ]

@@ -117,7 +117,7 @@ def _seen_clusters(levels: Levels, labels: Indices, sizes: Floats, classes: Indi
     shape = classes.max() + 1, len(sizes)
     counts = sparse.csr_array((np.ones(len(rows)), (classes[rows], labels[rows])), shape)
     homes = counts.argmax(axis=1).ravel()
-    rows_per_label = sizes[homes] / counts[np.arange(shape[0]), homes]
+    rows_per_label = sizes[homes] / counts[np.arange(shape[0]), homes].clip(1)
     seen = rows_per_label @ counts >= settings.COVERED * sizes
     # A label that was asked for, to see if a cluster is a new class, settles that.
     centres = levels.central_rows(labels)

@@ -161,7 +161,10 @@ def find_levels(
     if position_of_row is None:
         position_of_row = np.arange(len(node_of_row))
     present = np.ones(len(node_of_row), dtype=bool) if weights is None else weights > 0
-    sizes, places = _node_sizes(np.bincount(node_of_row, present) if repeats is None else repeats), None
+    sizes, places = (
+        _node_sizes(np.bincount(node_of_row, present) if repeats is None else repeats),
+        None,
+    )
     if positions is not None:
         of_node = np.arange(len(sizes))
         of_node[node_of_row] = position_of_row

@@ -49,7 +49,9 @@ def label_rows(
 
     preferred[SHARES] = np.bincount(preferred[entries], sizes.weights * ~points.empty).argmax()
     labels = preferred[entries]
-    final = decide(labels, count, partial(_losses, table, preferred, points, beliefs), entries, hard, sizes)
+    final = decide(
+        labels, count, partial(_losses, table, preferred, points, beliefs), entries, hard, sizes
+    )
     if count > n_clusters:
         warn_if_missed(n_clusters, final, hard)
     numbered = number_by_first_row(final)

@@ -17,7 +17,9 @@ def decided(losses, points=None, low=None, high=None, sample_weight=None, **hard
     weights = None if sample_weight is None else sample_weight.astype(float)
     groups = must_link_groups(check_constraints(len(points), **hard))
     sizes = Sizes.of(low, high, weights, len(points))
-    return decide(losses.argmin(axis=1)[points], losses.shape[1], lambda: losses, points, groups, sizes)
+    return decide(
+        losses.argmin(axis=1)[points], losses.shape[1], lambda: losses, points, groups, sizes
+    )
 
 
 @pytest.mark.filterwarnings("ignore:partial_labels holds only")

@@ -56,4 +56,6 @@ def test_hard_answers_outrank_the_number():
     with pytest.warns(UserWarning, match="keep 4 rows all apart"):
         model = fitted(X, 3, sources=reveal(0 * y, [0, 1, 60, 120]))
     assert len(set(model.labels_[[0, 1, 60, 120]])) == model.n_clusters_ == 4
-    assert model.set_params(n_clusters="auto").recluster(sources=np.arange(150) // 5).n_clusters_ > 4
+    assert (
+        model.set_params(n_clusters="auto").recluster(sources=np.arange(150) // 5).n_clusters_ > 4
+    )

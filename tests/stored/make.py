@@ -10,7 +10,8 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from cnbc import CNBC, NBC
-from eacc import EAC, GuidedEAC
+from eacc import EAC, Collection, GuidedEAC
+from eacc._collection import storage
 from eacc._core.estimator import FORMAT
 
 blob = np.arange(45) % 3
@@ -54,3 +55,12 @@ with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         path = Path(__file__).with_name(f"{FORMAT}-{name}.pickle")
         if not path.exists():
             path.write_bytes(pickle.dumps(model, protocol=4))
+
+path = Path(__file__).with_name(f"{storage.FORMAT}-Collection.eacc")
+if not path.exists():
+    rows = Collection(mixed, range(45), GuidedEAC(3, **options))
+    rows.label({0: "a", 1: "b"})
+    rows.label({2: "c"}, by="llm")
+    rows.link(must_link=[(3, 6)], cannot_link=[(3, 4)])
+    rows.merge([1, 2], name="both")
+    rows.save(path)

@@ -71,7 +71,9 @@ def form_beliefs(vote: Vote, answers: Answers, bounds: Bounds, level: Indices | 
     model, unseen = ErrorModel(answers, table[at], width), votes
     if len(answers.pairs) or len(rates) > 2:  # else the rate would not change the targets
         rates = stack(votes[None, at], model, answers.error_rates)[1]
-    experts = Experts(members, view, votes, answers, targets(0.0), votes[at], at[:0], model.trust(rates))
+    experts = Experts(
+        members, view, votes, answers, targets(0.0), votes[at], at[:0], model.trust(rates)
+    )
     weights, rates = stack(experts.scores, model, answers.error_rates)
     log_prior = experts.log_odds(weights)
     posterior = model.infer(log_prior, rates)

@@ -102,7 +102,9 @@ class Members:
         own = [votes for view, votes, _ in self._votes if view is main]
         edges = _as_matrix(self.graphs[main].indices, np.add.reduce(own, dtype=np.float32))
         affinity, of_row = edges.maximum(edges.T), points.of_row.astype(np.intp, copy=False)
-        return find_levels(affinity, of_row, points.row_weights, self._tables[main], of_row, points.repeats)
+        return find_levels(
+            affinity, of_row, points.row_weights, self._tables[main], of_row, points.repeats
+        )
 
     def _find_neighbors(self, view: View, verbose: bool) -> Neighbors:
         if len(self.points) == 1:

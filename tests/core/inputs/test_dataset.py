@@ -64,7 +64,9 @@ def test_new_rows_are_found_as_in_a_list(fitted_as, new_as):
 
 def test_a_row_with_gaps_is_found():
     X = np.array([[1, np.nan], [np.nan, 1], [0, 1]])
-    assert HashIndex.of(hash_rows(X), np.arange(3)).find(np.array([[-np.nan, 1], [1, 0]])).tolist() == [1, -1]
+    assert HashIndex.of(hash_rows(X), np.arange(3)).find(
+        np.array([[-np.nan, 1], [1, 0]])
+    ).tolist() == [1, -1]
 
 
 def test_empty_rows():
