@@ -140,6 +140,7 @@ class EAC(Clusterer):
         "random_state": ["random_state"],
         "verbose": ["verbose"],
     }
+    _sketch: tuple[Any, ...]
     _on_landmarks: bool | None  # None if no request would put the graph on landmarks
     _needs_fit = (
         "ensemble",
@@ -433,7 +434,7 @@ class EAC(Clusterer):
         if self._data.X is not None:
             self._data.require_unchanged()
             settings = vars(self) | self._fitted_with
-            self._partition(Recipe(*map(settings.get, _RECIPE)), request, None)
+            self._partition(Recipe(*(settings[name] for name in _RECIPE)), request, None)
         elif self._on_landmarks:
             raise ValueError(
                 "This EAC was fitted on landmarks of a Dask array, which are too few for a "

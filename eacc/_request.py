@@ -51,7 +51,7 @@ class Request:
         """Where to cut the tree. ``levels`` is called only if there is a choice."""
         given = self.rules.given
         if self.allowed is None:
-            return 1 + int(np.sum(tree.linkage_matrix[:, 2] >= self.threshold))
+            return 1 + int(np.sum(tree.linkage_matrix[:, 2] >= (self.threshold or 0)))
         warn_if_too_many_classes(given, self.allowed[-1])
         commonest = int(np.count_nonzero(given.sources == 0))
         allowed = at_least(self.allowed, max(self.rules.hard.fewest_clusters, commonest))

@@ -37,7 +37,7 @@ class Collection:
 
     It owns a copy of the rows, the answers and the edits. A cluster's id is never changed or
     reused. A call that changes anything does all of it or nothing, and returns a ``Change`` with
-    the lists ``moved`` (ids of rows that were there before), ``opened`` and ``closed`` (of clusters).
+    three lists of ids: the earlier rows ``moved``, and the clusters ``opened`` and ``closed``.
 
     Parameters
     ----------
@@ -60,6 +60,9 @@ class Collection:
     """
 
     __module__ = "eacc"
+    _state: State
+    _fit: Fit
+    _metric: routing.Metric | None  # None once it is stale
 
     def __init__(self, X: DataLike, ids: DataLike, estimator: GuidedEAC | None = None) -> None:
         estimator = GuidedEAC("auto") if estimator is None else estimator
@@ -226,7 +229,7 @@ class Collection:
         return self._adopt(self._state.without(gone)) if len(gone) else Change([], [], [])
 
     def refit(self) -> Change:
-        """Cluster all rows afresh, under all answers and edits. A row moves only on good evidence."""
+        """Cluster afresh, under all answers and edits. A row moves only on good evidence."""
         fit = Fit(self._fit.estimator)
         state = replace(fit.follow(self._state, self._state), n_learned=len(self))
         metric = routing.metric_of(state)
@@ -235,7 +238,7 @@ class Collection:
         return change
 
     def undo(self) -> Change:
-        """Go back to before the last answers or edit, as far as the last `add`, `remove` or `load`."""
+        """Take back the last answers or edit, as far as the last `add`, `remove` or `load`."""
         if not self._history:
             raise ValueError("There is nothing to undo since the last add, remove or load.")
         change = self._adopt(replace(self._history[-1], next_cluster=self._state.next_cluster))
@@ -273,7 +276,8 @@ class Collection:
         state = self._state
         return (
             f"<Collection: {len(self):,} rows, {len(cluster_ids(state.clusters)):,} clusters "
-            f"({len(state.names):,} named), {len(state.labels):,} labels, {len(state.pairs):,} pairs>"
+            f"({len(state.names):,} named), {len(state.labels):,} labels, "
+            f"{len(state.pairs):,} pairs>"
         )
 
     def _repr_html_(self) -> str:
@@ -292,11 +296,12 @@ class Collection:
 
     def _start(self, fit: Fit, state: State) -> None:
         self._fit, self._state = fit, state
-        self._metric: routing.Metric | None = routing.metric_of(state)
+        self._metric = routing.metric_of(state)
         self._history: list[State] = []
 
     def _learned_metric(self) -> routing.Metric:
-        self._metric = self._metric or routing.metric_of(self._state)
+        if self._metric is None:
+            self._metric = routing.metric_of(self._state)
         return self._metric
 
     def _names(self, clusters: Indices) -> Array:

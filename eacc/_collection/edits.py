@@ -1,6 +1,6 @@
 """What answers and edits do to the state, before any fit."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -118,7 +118,7 @@ def _edited(state: State, clusters: Indices, confidence: Floats, edited: list[in
         for key, (_, a, b, same) in zip(state.pairs, state.linked(), strict=True)
         if stands(clusters[a], clusters[b], same)
     }
-    held = state.held | dict.fromkeys(edited, "edited")
+    held = state.holding(edited, "edited")
     return replace(state, pairs=pairs, held=held).with_clusters(clusters, confidence)
 
 
@@ -128,14 +128,14 @@ def read_pairs(state: State, pairs: PairsLike) -> dict[tuple[int, int], None]:
         pairs = zip(*(as_list(pairs[name]) for name in pairs.columns), strict=True)
     ends = []
     for pair in [] if pairs is None else as_list(pairs):
-        if isinstance(pair, str) or not np.iterable(pair) or len(pair) != 2:
+        if isinstance(pair, str) or not isinstance(pair, Collection) or len(pair) != 2:
             raise ValueError(f"Expected pairs of ids, as in [('a', 'b')]; found {pair!r:.60}.")
         ends += list(pair)
     return dict.fromkeys(map(tuple, np.sort(state.rows.locate(ends).reshape(-1, 2)).tolist()))
 
 
 def _plain(name: Any) -> Any:
-    """A name that a file can hold, or a missing value. pandas makes floats of integers with gaps."""
+    """A name that a file can hold, or a gap. Beside gaps, pandas makes floats of integers."""
     name = name.item() if isinstance(name, np.generic) else name
     if isinstance(name, float) and name.is_integer():
         return int(name)

@@ -89,8 +89,8 @@ def add(state: State, metric: Metric, rows: Rows, new: Dataset) -> State:
     elif 2 * n_learned <= len(rows) and n_learned < N_SAMPLED:
         n_learned = len(rows)
     clusters, confidence = route(state, metric, new, opening=True)
-    opened = dict.fromkeys(np.unique(clusters[clusters >= state.next_cluster]).tolist(), "opened")
-    state = replace(state, rows=rows, n_learned=n_learned, held=state.held | opened)
+    opened = np.unique(clusters[clusters >= state.next_cluster]).tolist()
+    state = replace(state, rows=rows, n_learned=n_learned, held=state.holding(opened, "opened"))
     return state.with_clusters(np.r_[state.clusters, clusters], np.r_[state.confidence, confidence])
 
 

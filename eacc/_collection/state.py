@@ -40,6 +40,9 @@ class State:
             raise UnknownId(f"There is no cluster with the id {cluster!r}.")
         return rows
 
+    def holding(self, clusters: list[int], hold: Hold) -> dict[int, Hold]:
+        return self.held | dict.fromkeys(clusters, hold)
+
     def cluster_of(self, key: Id) -> int:
         return int(self.clusters[self.rows.position[key]])
 

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.special import rel_entr
 
 from eacc._core.constraints.given import Constraints
-from eacc._core.types import Floats, Indices, Mask
+from eacc._core.types import Array, Floats, Indices, Mask
 from eacc._decision import Sizes
 from eacc._granularity import settings
 from eacc._granularity.allowed import nearest_allowed, spaced_counts
@@ -42,9 +42,7 @@ def choose_level(
         if levels.n_guessed > 1 and np.mean(constraints.classes >= 0) < settings.COVERED:
             count = max(count, 2)  # one class says where its rows are, not that there are no others
     elif bounds:
-        weights = bounds.of_clusters(
-            labels
-        )  # a light cluster counts as none, a heavy one as several
+        weights = bounds.of_clusters(labels)  # a light one counts as none, a heavy one as several
         count = int(np.ceil(weights[weights >= bounds.low] / bounds.high).clip(1).sum())
     return Choice(nearest_allowed(allowed, count), labels, unseen[labels])
 
@@ -108,7 +106,7 @@ def _must_link_gain(ends: Indices) -> float:
     return evidence if kept > by_chance else 0
 
 
-def _seen_clusters(levels: Levels, labels: Indices, sizes: Floats, classes: Indices) -> Mask:
+def _seen_clusters(levels: Levels, labels: Indices, sizes: Array, classes: Indices) -> Mask:
     """The clusters that labelled classes account for. A few stray or wrong labels do not.
 
     A class is taken to be labelled everywhere as densely as in the cluster with most of its labels.

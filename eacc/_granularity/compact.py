@@ -20,7 +20,7 @@ _FEWEST_POINTS = 12
 class Smoothed:
     """Weighted points, each moved towards its neighbours, and a tree of shared neighbours."""
 
-    def __init__(self, points: Array, sizes: Floats) -> None:
+    def __init__(self, points: Array, sizes: Array) -> None:
         n_points, points = len(points), _directions_if_wide(points.astype(np.float32))
         k = settings.N_NEIGHBORS
         if points.shape[1] > settings.WIDE:
@@ -62,7 +62,7 @@ class NullComparison:
     Of all shapes with a single mode, the uniform one looks most like clusters.
     """
 
-    def __init__(self, points: Array, sizes: Floats) -> None:
+    def __init__(self, points: Array, sizes: Array) -> None:
         random, spreads = np.random.default_rng(0), np.sqrt(3) * points.std(axis=0)
         n_nulls = int(np.clip(settings.N_SAMPLED[0] // len(points), 1, settings.MOST_NULLS))
         draws = random.uniform(-1, 1, (n_nulls, *points.shape))

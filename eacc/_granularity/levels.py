@@ -153,8 +153,8 @@ def find_levels(
     """Prepare from a symmetric co-association between nodes, in any unit, and the rows' weights.
 
     Row ``i`` lies at ``positions[position_of_row[i]]``, or with None at ``positions[i]``. The time
-    is linear in the entries of ``affinity``, and the memory linear in the rows. If nodes are positions,
-    and a sample of the rows, then ``repeats`` says how often each was drawn.
+    is linear in the entries of ``affinity``, and the memory linear in the rows. If nodes are
+    positions and a sample of the rows, ``repeats`` says how often each was drawn.
     """
     if not isinstance(affinity, Graph):
         affinity = Graph.of(affinity.astype(np.float64, copy=False))
@@ -174,7 +174,7 @@ def find_levels(
     return Levels(tree, node_of_row, present, positions, position_of_row, counts)
 
 
-def _node_sizes(repeats: Floats) -> Floats:
+def _node_sizes(repeats: Array) -> Floats:
     """The rows of each node. Repeating all the data is no evidence, unless the nodes are few."""
     present = repeats[repeats > 0]
     return np.ceil(repeats / np.clip(len(present) / settings.ENOUGH_NODES, 1, np.median(present)))

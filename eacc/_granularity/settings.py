@@ -38,10 +38,7 @@ MOST_NULLS = 6  # small data get several draws of the null, since one would be n
 
 BAR = 1.2  # of the two kinds of evidence together; 19 in 20 draws of the worst noise stay below
 CHANCE_GAP = 1.0, 0.08  # it grows with 1 / sqrt(points), and with the null's contrast
-CHANCE_SIZE, SIZE_POWER = (
-    25,
-    0.25,
-)  # chance isolates branches of about 25 rows, and larger ones less
+CHANCE_SIZE, SIZE_POWER = 25, 0.25  # chance isolates branches of that size, and larger ones less
 LEAST_CHANCE_CONTRAST = 0.4  # wide nulls have none, but any skew or repeat gives a little
 THIN = 0.2  # of their length: points no thicker lie on a line, which any chance gap parts
 CLEAR_CONTRAST = 3.0  # beyond any noise, even on a line, so that no null need be drawn

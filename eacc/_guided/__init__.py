@@ -1,10 +1,10 @@
 """`GuidedEAC`: the most accuracy for each answer.
 
-Before any answer, ``features`` scales the data in several views, and ``model.ensemble`` accumulates
-evidence on the neighbour graph of each. Then ``voting`` weighs clusterings of it by the
-``answers``, ``regression`` spreads the answers to the rows around them, and ``beliefs`` puts the
-two together. From the beliefs come the labels (``decision``), those of new rows (``prediction``)
-and the next ``questions``. Every tuned constant is in ``settings``.
+``features`` scales the ``points`` in several views, and ``model.members`` accumulates evidence on
+the neighbour graph of each. The ``learner`` then runs ``model.inference`` on the user's
+``knowledge``: a vote among clusterings, regressions on the answered rows, and one likelihood that
+weighs them and gives the error rates. From its beliefs come the ``labelling``, the ``prediction``
+of new rows, the ``suspects`` and the next ``questions``. The tuned constants are in ``settings``.
 """
 
 from eacc._guided.estimator import GuidedEAC

@@ -87,13 +87,13 @@ def block_size(width: int) -> int:
 
 
 def in_blocks(
-    compute: Callable[[slice], Table], n_rows: int, width: int, n_jobs: int | None, work: int = 0
+    compute: Callable[[slice], Table], shape: tuple[int, ...], n_jobs: int | None, work: int = 0
 ) -> Table:
-    """A table that is computed a block of rows at a time. A row takes ``work`` or ``width``."""
-    table = np.empty((n_rows, width), np.float32)
+    """A table that is computed a block of rows at a time. A row may take ``work`` more values."""
+    table = np.empty(shape, np.float32)
 
     def fill(start: int, stop: int) -> None:
         table[start:stop] = compute(slice(start, stop))
 
-    map_blocks(fill, n_rows, block_size(max(width, work)), n_jobs)
+    map_blocks(fill, shape[0], block_size(max(shape[1], work)), n_jobs)
     return table

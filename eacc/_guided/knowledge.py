@@ -104,6 +104,7 @@ class Knowledge:
 
 def _read_rates(error_rate: Any, n_answerers: int, has_labels: bool) -> Floats:
     """A rate for each answerer and one for the pairs, with NaN for "auto"."""
+    entries: list[Any]
     if isinstance(error_rate, str | Real):
         entries = [error_rate] * (n_answerers + 1)
     else:

@@ -37,7 +37,7 @@ def label_rows(
     answers, count = beliefs.answers, max(n_clusters, hard.fewest_clusters)
     shares = points.weights @ beliefs.memberships / points.weights.sum()
     table = np.vstack([shares, beliefs.memberships, beliefs.posterior.memberships])
-    entries = np.where(points.empty, SHARES, 1 + points.of_row).astype(np.int32)
+    entries: Array = np.where(points.empty, SHARES, 1 + points.of_row).astype(np.int32)
     entries[answers.rows] = 1 + len(points) + np.arange(len(answers.rows))
     preferred = table.argmax(axis=1)
     preferred[entries[answers.rows]] = beliefs.answered_labels

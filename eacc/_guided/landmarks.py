@@ -66,7 +66,7 @@ class Landmarks:
 
 def read_block(block: Any, first_row: int, columns: Columns) -> Dataset:
     """Check consecutive rows, which may be the user's own."""
-    options = {"accept_sparse": True, "keep_float32": True, "allow_nan": True}
+    options: dict[str, Any] = {"accept_sparse": True, "keep_float32": True, "allow_nan": True}
     X = read_features(block, "GuidedEAC", first_row=first_row, **options)
     return Dataset(X, columns=columns)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -19,7 +20,7 @@ class ConstraintConflict(ValueError):
 
     Attributes
     ----------
-    chain : list of int
+    chain : list of int, or of a `Collection`'s ids
         A shortest list of rows, each must-linked to the next, whose two ends are cannot-linked.
         Equal classes in ``partial_labels`` count as a must-link. Different ones count as a
         cannot-link, as do equal ``sources``. The search for a shorter chain ends after 50 million
@@ -34,7 +35,7 @@ class ConstraintConflict(ValueError):
 
     __module__ = "eacc"
 
-    def __init__(self, chain: list[int]) -> None:
+    def __init__(self, chain: list[Any]) -> None:
         super().__init__(chain)
         self.chain = chain
 

@@ -124,7 +124,7 @@ class Members:
         return normalize((edges + edges.T) @ sparse.diags_array(self.weights), "l1", copy=False)
 
     def _step(self, walk: sparse.csr_array, table: Table) -> Table:
-        return in_blocks(lambda rows: walk[rows] @ table, *table.shape, self.n_jobs)
+        return in_blocks(lambda rows: walk[rows] @ table, table.shape, self.n_jobs)
 
     def _coassociation(self, view: View, shares: Table) -> sparse.csr_array:
         if self.are_all_neighbors:

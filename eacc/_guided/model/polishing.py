@@ -39,7 +39,7 @@ def polish(vote: Vote, log_odds: Table, answers: Answers, posterior: Posterior) 
     def discriminated(rows: slice) -> Table:
         return softmax(log_odds[rows] + points[rows] @ slopes + offsets)
 
-    own = in_blocks(discriminated, *log_odds.shape, members.n_jobs)
+    own = in_blocks(discriminated, log_odds.shape, members.n_jobs)
     own[fixed] = targets
 
     def smoothed(rows: slice | Indices, power: float) -> Table:
@@ -51,7 +51,7 @@ def polish(vote: Vote, log_odds: Table, answers: Answers, posterior: Posterior) 
         powers, logs = np.linspace(0.3, 1, 6, dtype=np.float32), np.log(smoothed(free, 1))
         reached = [softmax(each * logs).max(axis=1).mean() for each in powers]
         power = float(np.interp(softmax(log_odds[free]).max(axis=1).mean(), reached, powers))
-    memberships = in_blocks(lambda rows: smoothed(rows, power), *own.shape, members.n_jobs)
+    memberships = in_blocks(lambda rows: smoothed(rows, power), own.shape, members.n_jobs)
     memberships[fixed] = targets
     return memberships
 

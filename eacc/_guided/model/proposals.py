@@ -101,5 +101,5 @@ def average(
     def add_up(rows: slice) -> Table:
         return reduce(np.add, (overlap[rows] @ mix for overlap, mix in mixes.values()))
 
-    votes = in_blocks(add_up, len(weights), width, members.n_jobs)
+    votes = in_blocks(add_up, (len(weights), width), members.n_jobs)
     return Proposal.of_table(votes, support.most_common(1)[0][0])

@@ -45,7 +45,7 @@ class Regression:
         def of_block(rows: slice) -> Table:
             return _kernel(self._table[rows], self._basis) @ coefficients
 
-        return in_blocks(of_block, len(self._table), targets.shape[1], n_jobs, len(self._basis))
+        return in_blocks(of_block, (len(self._table), targets.shape[1]), n_jobs, len(self._basis))
 
 
 def basis_size(width: int) -> int:
