@@ -32,7 +32,7 @@ class Sizes:
         if low > high:
             raise ValueError(f"min_cluster_size={low:.12g} is above max_cluster_size={high:.12g}.")
         if weights is None:
-            return cls(np.ceil(low), np.floor(high), np.ones(n_rows))
+            return cls(np.ceil(low), np.floor(high), np.broadcast_to(1.0, n_rows))
         return cls(low * (1 - _ROUNDING), high * (1 + _ROUNDING), weights)
 
     def __bool__(self) -> bool:

@@ -384,19 +384,23 @@ class GuidedEAC(Clusterer):
 
     def _cluster(self, knowledge: Knowledge) -> None:
         sizes = knowledge.sizes(self._weights)
-        # A new cache, so that a failure leaves the old one as it was.
+        # A new cache, so that a failure leaves nothing in the old one that does not belong there.
+        self._cache.pop("inference", None)
         self._cache = {"learner": self._learner()}
         inference = self._infer(knowledge, sizes)
         points, beliefs = self._learner().points, inference.beliefs
         fitted = label_rows(points, beliefs, inference.n_clusters, knowledge.hard, sizes)
         labels, table = fitted.labels(), fitted.table
+        del sizes
         metric = choose_metric(self._data.X, labels[self._kept_rows], points.views, beliefs.view)
 
         self._knowledge, self._memberships = knowledge.state(), tuple(fitted)
         self._metric, self.labels_, self.n_clusters_ = metric.state(), labels, table.shape[1]
         leads = margins(table).astype(np.float64).clip(0, 1)
         self.confidence_ = leads[fitted.entries]
-        believed = knowledge.believing(beliefs.posterior.wrong_labels)
+        believed = knowledge.constraints
+        if len(beliefs.error_rates) > 2:  # several answerers may have labelled one row
+            believed = knowledge.believing(beliefs.posterior.wrong_labels)
         self.cluster_classes_ = believed.cluster_classes(labels)
         self.error_rates_ = beliefs.error_rates[:-1]
         self.pair_error_rate_ = float(beliefs.error_rates[-1])

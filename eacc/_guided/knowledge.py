@@ -42,8 +42,8 @@ class Knowledge:
         partial_labels: LabelsLike,
         sources: LabelsLike,
     ) -> Self:
-        given = check_constraints(n_rows, must_link, cannot_link, sources=sources)
         table, names = read_answerers(partial_labels, n_rows, "partial_labels")
+        given = check_constraints(n_rows, must_link, cannot_link, sources=sources)
         rates = _read_rates(parameters["error_rate"], table.shape[1], bool(names))
         weight = np.inf if rates[-1] == 0 else 1
         return cls(
@@ -90,7 +90,9 @@ class Knowledge:
         for row in rows[of_row[rows] != classes][:1].tolist():
             raise ConstraintConflict([row, row])
         hard = replace(self.constraints.hard_part(), classes=of_row, class_names=self.class_names)
-        return must_link_groups(hard)
+        if len(rows) or len(hard.must_link):
+            return must_link_groups(hard)
+        return Groups(np.arange(self.n_rows), hard.barriers)
 
     def sizes(self, weights: Floats | None) -> Sizes:
         return Sizes.of(*self.bounds, weights, self.n_rows)

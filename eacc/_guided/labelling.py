@@ -4,9 +4,10 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.preprocessing import normalize
 
 from eacc._core.constraints.groups import Groups
-from eacc._core.inputs.labels import first_rows, number_by_first_row
+from eacc._core.inputs.labels import first_rows
 from eacc._core.types import Array, Indices
 from eacc._decision import Sizes, decide, squares_to_clusters, warn_if_missed
 from eacc._guided import settings
@@ -47,23 +48,22 @@ def label_rows(
         joined = _join_classes(beliefs.memberships, count)
         table, preferred = table @ indicator(joined, count), joined[preferred]
 
-    preferred[SHARES] = np.bincount(preferred[entries], sizes.weights * ~points.empty).argmax()
+    totals = np.bincount(entries, sizes.weights * ~points.empty, len(table))
+    preferred[SHARES] = np.bincount(preferred, totals).argmax()
     labels = preferred[entries]
     final = decide(
         labels, count, partial(_losses, table, preferred, points, beliefs), entries, hard, sizes
     )
     if count > n_clusters:
         warn_if_missed(n_clusters, final, hard)
-    numbered = number_by_first_row(final)
-    if final.max() + 1 == count:
-        table = table.take(final[first_rows(numbered)], axis=1)
-    else:  # each cluster takes the columns that its rows came from
-        moves = (indicator(labels, count).T @ indicator(numbered, final.max() + 1)).toarray()
-        moves += _FAINTEST
-        table = table @ (moves / moves.sum(axis=1, keepdims=True))
-    totals = np.bincount(numbered, sizes.weights * ~points.empty + _FAINTEST)
-    table[SHARES] = totals / totals.sum()
-    return _agreeing_with(numbered, table, entries)
+    if final.max() + 1 != count:  # each cluster takes the columns that its rows came from
+        moves = (indicator(labels, count).T @ indicator(final, final.max() + 1)).toarray()
+        table = table @ normalize(moves + 1e-9, "l1")
+    order = np.argsort(first_rows(final))
+    labels = final = np.argsort(order).astype(np.int32)[final]
+    table, totals = table.take(order, axis=1), np.bincount(final, sizes.weights * ~points.empty)
+    table[SHARES] = totals / totals.sum() if totals.any() else 1 / len(totals)
+    return _agreeing_with(labels, table, entries)
 
 
 def _losses(table: Table, preferred: Indices, points: Points, beliefs: Beliefs) -> Table:
@@ -86,9 +86,9 @@ def _losses(table: Table, preferred: Indices, points: Points, beliefs: Beliefs) 
     return losses
 
 
-def _agreeing_with(labels: Indices, table: Table, entries: Array) -> Memberships:
+def _agreeing_with(labels: Array, table: Table, entries: Array) -> Memberships:
     """A row that is not in its likeliest cluster gets an entry with the two chances swapped."""
-    likeliest, width = table.argmax(axis=1), table.shape[1]
+    likeliest, width = table.argmax(axis=1).astype(np.int32), table.shape[1]
     moved = np.flatnonzero(likeliest[entries] != labels)
     keys, which = np.unique(entries[moved] * np.int64(width) + labels[moved], return_inverse=True)
     (old, own), new = np.divmod(keys, width), np.arange(len(keys))

@@ -9,6 +9,7 @@ from eacc._core.inputs.labels import first_rows
 from eacc._core.types import Indices
 from eacc._decision import Sizes
 from eacc._granularity import Choice, choose_level, pairs_between_levels, rows_of_unseen_classes
+from eacc._guided import landmarks
 from eacc._guided.knowledge import Knowledge
 from eacc._guided.model.answers import Answers
 from eacc._guided.model.inference import Beliefs, form_beliefs, require_room
@@ -32,8 +33,9 @@ class Inference:
     def choose_rows(self, count: int, skip: Indices) -> Indices:
         """Unlabelled rows. Up to half of them look for unseen classes."""
         members, labelled = self.vote.members, self.constraints.classes >= 0
-        allowed, first = ~labelled, skip[:0]
-        allowed[skip] = False
+        allowed, first = np.zeros_like(labelled), skip[:0]
+        allowed[self._pool(count, skip)] = True
+        allowed[skip] = allowed[labelled] = False
         if self.choice:
             filled = np.flatnonzero(allowed & ~members.points.empty)
             first = rows_of_unseen_classes(members.levels, self.choice, filled)
@@ -45,10 +47,21 @@ class Inference:
 
     def choose_pairs(self, count: int, skip: Indices) -> Indices:
         """Open pairs. Up to half of them settle the number of clusters."""
-        first = skip[:0]
+        members, first = self.vote.members, skip[:0]
         if self.choice:
-            first = pairs_between_levels(self.vote.members.levels, self.choice)
-        return choose_pairs(self.vote, self.beliefs, count, self.constraints, skip, first)
+            first = pairs_between_levels(members.levels, self.choice)
+        rows = self._pool(count, np.append(skip, first))
+        among = members.points.among(rows), self.constraints.among(rows)
+        places = np.searchsorted(rows, skip), np.searchsorted(rows, first)
+        return rows[choose_pairs(self.vote, self.beliefs, count, *among, *places)]
+
+    def _pool(self, count: int, named: Indices) -> Indices:
+        """The rows to ask about: all, or of very many a row for each point and those in use."""
+        points, used = self.vote.members.points, np.union1d(self.beliefs.answers.rows, named)
+        n_rows = len(points.of_row)
+        if n_rows <= landmarks.MOST_ROWS or 2 * (count + len(used)) > len(points):
+            return np.arange(n_rows)
+        return np.union1d(first_rows(points.of_row).clip(max=n_rows - 1), used)
 
 
 class Learner:

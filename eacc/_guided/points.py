@@ -48,6 +48,10 @@ class Points:
         of_row, empty = self.of_row.astype(np.int32)[landmark_of_row], landmark_of_row < 0
         return replace(self, of_row=of_row, empty=empty, row_weights=_without(empty, weights))
 
+    def among(self, rows: Indices) -> Self:
+        weights = None if self.row_weights is None else self.row_weights[rows]
+        return replace(self, of_row=self.of_row[rows], empty=self.empty[rows], row_weights=weights)
+
     def __len__(self) -> int:
         return len(self.places)
 

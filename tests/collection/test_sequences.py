@@ -85,9 +85,10 @@ class Trial:
             self.rows.undo()
             assert self.now() == expected
         elif call != "undo":
+            refusal = ValueError if call in ("merge", "split") else ConstraintConflict
             try:
                 change = getattr(self, call)(before)
-            except ValueError if call in ("merge", "split") else ConstraintConflict:
+            except refusal:
                 assert self.now() == before
             else:
                 self.check(call, change, before, record)

@@ -1,7 +1,7 @@
 """The constraint keywords, validated once."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -28,7 +28,7 @@ class Constraints:
 
     def __post_init__(self) -> None:
         if not len(self.sources):
-            object.__setattr__(self, "sources", np.full_like(self.classes, -1))
+            object.__setattr__(self, "sources", np.broadcast_to(np.intp(-1), len(self.classes)))
 
     def __bool__(self) -> bool:
         return self.has_links or self.has_sources
@@ -75,6 +75,16 @@ class Constraints:
             np.where(labels, self.classes, -1),
             self.class_names if np.any(labels) else [],
             self.sources if sources else self.sources[:0],
+        )
+
+    def among(self, rows: Indices) -> "Constraints":
+        """The same for some rising rows, which include those of every pair."""
+        return replace(
+            self,
+            must_link=np.searchsorted(rows, self.must_link),
+            cannot_link=np.searchsorted(rows, self.cannot_link),
+            classes=self.classes[rows],
+            sources=self.sources[rows],
         )
 
     def must_link_closure(self) -> Indices:
@@ -130,7 +140,8 @@ def check_constraints(
             "but a row cannot be kept apart from itself."
         )
     classes, names = read_classes(partial_labels, n_samples, "partial_labels")
-    ranked = _by_frequency(read_classes(sources, n_samples, "sources")[0])
+    codes = classes[:0] if sources is None else read_classes(sources, n_samples, "sources")[0]
+    ranked = _by_frequency(codes)
     return Constraints(
         must[different], must_weights[different], cannot, cannot_weights, classes, names, ranked
     )

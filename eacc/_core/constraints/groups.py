@@ -90,6 +90,8 @@ class Groups:
 
     def kept_by(self, labels: Indices) -> bool:
         """Whether these clusters of the rows break nothing."""
+        if len(self) == len(labels) and not self.cliques.nnz:
+            return True
         clusters = labels[first_rows(self.of_row)]
         return np.array_equal(clusters[self.of_row], labels) and not self.clashing(clusters).any()
 

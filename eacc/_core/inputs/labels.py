@@ -33,7 +33,7 @@ def factorize(labels: LabelsLike, name: str) -> tuple[Indices, list[Hashable]]:
     if type(labels) is np.ndarray and labels.dtype.kind in "biuf":
         small = labels.dtype.kind == "i" and len(labels) and labels.min() >= -1
         if small and labels.max() < len(labels):  # the usual case, which needs no sort
-            numbers = number_by_first_row(labels.astype(np.intp) + 1)
+            numbers = number_by_first_row(np.add(labels, 1, dtype=np.intp))
         else:
             numbers = number_by_first_row(np.unique(labels, return_inverse=True)[1])
         return numbers, labels[first_rows(numbers)].tolist()
@@ -70,7 +70,8 @@ def read_clusters(labels: LabelsLike, name: str) -> Indices:
 
 def number_by_first_row(labels: Array) -> Indices:
     """Renumber small integers from 0 in order of first row. Negative ones become -1."""
-    labels = np.maximum(labels, -1, dtype=np.intp)
+    if labels.dtype != np.intp or labels.min(initial=0) < -1:
+        labels = np.maximum(labels, -1, dtype=np.intp)
     rows = first_rows(labels)
     present = np.flatnonzero(rows < len(labels))
     numbers = np.full(len(rows) + 1, -1, dtype=np.intp)

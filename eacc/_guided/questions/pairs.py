@@ -13,6 +13,7 @@ from eacc._guided import settings
 from eacc._guided.arithmetic import best_of_each, centres, off_centre, squared_distances
 from eacc._guided.model.inference import Beliefs
 from eacc._guided.model.voting import Vote
+from eacc._guided.points import Points
 from eacc._guided.questions.open_pairs import Questions
 from eacc._guided.questions.points import choose_points
 
@@ -23,12 +24,13 @@ def choose_pairs(
     vote: Vote,
     beliefs: Beliefs,
     count: int,
+    points: Points,
     constraints: Constraints,
     skip: Indices,
     first: Indices,
 ) -> Indices:
     """``count`` open pairs, or all that there are. Up to half are taken from ``first``."""
-    n_rows, points = constraints.n_samples, vote.members.points
+    n_rows = constraints.n_samples
     count = min(count, n_rows * (n_rows - 1) // 2)
     require_memory(_BYTES_PER_PAIR * count, f"Choosing {count:,} pairs", "Ask for fewer at a time.")
     questions = Questions(constraints, skip)
@@ -58,7 +60,9 @@ def choose_pairs(
     # The pieces come first, until each cluster has had its share of answers.
     enough = max(settings.PIECE_QUESTIONS * vote.width, n_rows / settings.ROWS_PER_PIECE_QUESTION)
     if len(answered) / 2 < enough:
-        questions.add_each(_between_pieces(vote, beliefs, count, constraints, priority), count)
+        questions.add_each(
+            _between_pieces(vote, beliefs, count, points, constraints, priority), count
+        )
 
     # Follow up the rows that have only cannot-links so far, and then turn to new rows.
     doubtful_first = np.argsort(certainty, kind="stable")
@@ -78,13 +82,18 @@ def choose_pairs(
 
 
 def _between_pieces(
-    vote: Vote, beliefs: Beliefs, count: int, constraints: Constraints, priority: Array
+    vote: Vote,
+    beliefs: Beliefs,
+    count: int,
+    points: Points,
+    constraints: Constraints,
+    priority: Array,
 ) -> Indices:
     """Cut into too many pieces, and set each against its nearest larger one.
 
     The large pieces for which the answer is most in doubt come first. The members take turns.
     """
-    weights, point_of_row = vote.members.weights, vote.members.points.of_row
+    weights, point_of_row = points.weights, points.of_row
     cells = vote.cells[(len(beliefs.answers.pairs) // max(count, 1)) % len(vote.cells)]
     n_pieces = 2 * (vote.width + count)
     pieces = cells.merge(n_pieces, True, cells.pull(beliefs.answers))[cells.of_point]

@@ -35,10 +35,11 @@ def choose_points(
     # Each round draws afresh. The weighted shuffle puts doubtful rows first more often.
     rng = np.random.default_rng(len(known))
     stakes, n_candidates = doubt * points.weights, np.clip(4 * count, *_CANDIDATES)
-    urgency = (stakes / np.bincount(point_of_row, minlength=len(points)).clip(1))[point_of_row]
+    own = point_of_row[allowed]
+    urgency = stakes[own] / np.bincount(own)[own] * ~points.empty[allowed]
     if points.row_weights is not None:
-        urgency *= points.row_weights > 0
-    keys = -urgency[allowed] / rng.exponential(size=len(allowed))
+        urgency *= points.row_weights[allowed] > 0
+    keys = -urgency / rng.exponential(size=len(allowed))
     first = np.argpartition(keys, min(max(count, n_candidates), len(keys)) - 1)
     first = first[: max(count, n_candidates)]
     shuffled = allowed[first[np.lexsort([first, keys[first]])]]
