@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from datasets import BUNDLED, embeddings, some_pairs
+from datasets import BUNDLED, answer_pairs, embeddings, some_pairs
 from measure import print_table
 from numpy.typing import NDArray
 from sklearn.cluster import KMeans
@@ -204,6 +204,11 @@ class Trial:
                 self.ask(self.y)
             case "chosen sloppy":
                 self.ask(self.answers(WRONG_SHARE))
+            case "chosen pairs":  # which has no floor, and serves the ablation
+                model, pairs = self.recluster(), np.empty((0, 2), np.intp)
+                for _ in range(N_ROUNDS // 2):
+                    pairs = np.r_[pairs, model.suggest_pairs(2 * self.budget // N_ROUNDS)]
+                    model = self.recluster(**answer_pairs(self.y, pairs))
             case "all sloppy":
                 self.recluster(self.answers(WRONG_SHARE))
             case _:

@@ -109,7 +109,7 @@ class Levels:
         if outliers:  # which leave it open whether the rest has clusters
             return count if count > n_found and evidence > settings.BAR else None
         faint = found.contrast < settings.CONTRAST_PER_GAP * null.gap(count)
-        faint |= null.contrast_evidence(found) < settings.BAR < evidence
+        faint |= not is_shape and null.contrast_evidence(found) < settings.BAR < evidence
         if not clear and (faint or null.is_line):
             return count
         # Classes that touch lie within the branches, and are coarser than the most compact level.

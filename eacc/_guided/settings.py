@@ -15,7 +15,7 @@ MOST_LEVELS = 10  # with more values, the gaps in a column no longer part all ne
 LEAST_WEIGHT = 0.02  # of a column that agrees with nothing: it still tells equal rows apart
 FULL_AGREEMENT = 0.25  # of the median column's: with so much, a discrete column counts in full
 REPEATS = 0.8  # a column repeats another that tells this share of its entropy, as rounding allows
-WHITENING = {"damped": 1.0, "white": 0.1}  # mean variances added to each, so noise stays faint
+WHITENING = 1.0, 0.1  # mean variances added to each in the two whitened views, so noise stays faint
 
 # The vote
 
@@ -38,6 +38,7 @@ STANDS_OUT = 3.0  # the best of many columns must explain this times what the me
 SHARPNESS = 5.0  # the log-odds that a unanimous expert stands for, with two clusters
 SUREST = 0.35  # the share of the labels on which the experts are taken to be right
 FEW_LABELS = 4.0  # of a class: with so many, half of its extent is known
+PAIR_DOUBT = 0.3  # the chance that the experts misplace a row of a pair, however sure they are
 DISCRIMINANT_SAY = 0.3  # of their log-odds, which count every axis as independent
 EVENNESS = 5.0  # the log-odds against a wide cluster of e times the mean size, if sizes look even
 

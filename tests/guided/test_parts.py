@@ -39,7 +39,7 @@ def error_model(n, width, must=None, cannot=None, labels=None):
     told = Knowledge.read(n, parameters, must, cannot, labels, None)
     points = Points.of(Dataset.read(X, "test"), 1)
     answers = Answers.of(told.constraints, told.labels, told.error_rates, points)
-    return ErrorModel(answers, X[answers.rows], width)
+    return ErrorModel(answers, X, width)
 
 
 def tree_of_pairs(rng, n):

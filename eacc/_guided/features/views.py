@@ -78,7 +78,8 @@ class Views:
     """The views of some rows, by name. Of views that hardly differ, one stands for all.
 
     ``raw`` has the user's units, and ``ranged`` gives each feature the same range. ``damped`` and
-    ``white`` are ``ranged``, whitened to two degrees. Wide rows have only the ``main`` view.
+    ``white`` are ``ranged``, whitened to two degrees. Wide rows have only the ``main`` view and
+    the first of those. The last that there is, is also called ``whitened``.
     """
 
     def __init__(self, X: Features, columns: Columns) -> None:
@@ -91,13 +92,16 @@ class Views:
         ranged = encoding.weights[:, None] * axes
         self.main = View.of(ranged, typical, encoding.by_direction)
         self.named = {"ranged": self.main}
-        if encoding.by_direction:
-            return
-        matrices = {"raw": self._rescaling(encoding.weights * encoding.sizes)}
-        for name, floor in settings.WHITENING.items():
-            matrices[name] = divide(ranged, np.sqrt(variances + floor * variances.mean()))
+        damped, white = (
+            divide(ranged, np.sqrt(variances + floor * variances.mean()))
+            for floor in settings.WHITENING
+        )
+        matrices = {"damped": damped}
+        if not encoding.by_direction:
+            raw = self._rescaling(encoding.weights * encoding.sizes)
+            matrices = {"raw": raw, "damped": damped, "white": white}
         for name, matrix in matrices.items():
-            self.named[name] = self._first_alike(matrix)
+            self.whitened = self.named[name] = self._first_alike(matrix)
 
     def embed(
         self, X: Features, rows: Indices, views: list[View], n_jobs: int | None

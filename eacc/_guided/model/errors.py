@@ -5,13 +5,14 @@ weight ``w`` is as ``w`` independent answers, each wrong at the pairs' rate.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit, logit
 
 from eacc._core.types import Floats, Indices
 from eacc._guided import settings
-from eacc._guided.arithmetic import Table, divide, indicator, softmax, squared_distances
+from eacc._guided.arithmetic import Table, divide, indicator, sample, softmax, squared_distances
 from eacc._guided.model.answers import Answers
 
 CERTAIN = 1e-12  # the rate of an answer that cannot be wrong, which keeps its odds finite
@@ -29,12 +30,25 @@ class Posterior:
 
 
 class ErrorModel:
-    """The answers, among ``width`` clusters. ``table`` has the answered rows in some view."""
+    """The answers, among ``width`` clusters. ``table`` has the points in some view."""
 
     def __init__(self, answers: Answers, table: Table, width: int) -> None:
-        self.answers, self.width = answers, width
+        self.answers, self._table, self.width = answers, table, width
         # Each row's log-likelihood of its labels in each cluster, but for the rates.
-        self._slips = answers.counts @ _log_slips(answers, table, width).T
+        self._slips = answers.counts @ _log_slips(answers, table[answers.points], width).T
+
+    @cached_property
+    def most_pair_rate(self) -> float:
+        """The share of must-links among the pairs that lie farther apart than most rows do.
+
+        Near pairs, such as those that we ask about, contradict the experts without being wrong.
+        """
+        answers, some = self.answers, self._table[sample(200, len(self._table))]
+        lengths = np.square(np.subtract(*self._table[answers.points[answers.pairs.T]])).sum(axis=1)
+        far = (lengths > np.median(squared_distances(some, some))) & ~answers.hard
+        joined = np.sum(answers.pulls[far] > 0)
+        joined = max(joined - 2 * np.sqrt(joined), 0)  # less two standard errors
+        return (joined + settings.MISFIT) / (far.sum() + 1 / settings.MISFIT)
 
     def of_labels(self, rates: Floats) -> Table:
         """Each row's log-likelihood of its labels in each cluster, less the log of their rates."""
@@ -97,11 +111,15 @@ class ErrorModel:
         return labels
 
     def _tempered(self, log_prior: Table) -> Table:
-        """A class of few labels has no known extent, so its labels cannot be judged by it."""
+        """A class of few labels has no known extent, so its labels cannot be judged by it.
+
+        Nor may the experts be too sure of a paired row, as the pairs that teach contradict them.
+        """
         answers, factors = self.answers, np.ones(len(log_prior), np.float32)
         others = np.bincount(answers.classes, minlength=1)[answers.classes] - 1 + 1e-6
         np.minimum.at(factors, answers.labelled, others / (others + settings.FEW_LABELS))
-        return log_prior * factors[:, None]
+        stray = np.log(softmax(log_prior) + np.float32(settings.PAIR_DOUBT / self.width))
+        return np.where(answers.has_label[:, None], log_prior * factors[:, None], stray)
 
 
 def _log_odds(rates: Floats) -> Floats:

@@ -32,7 +32,7 @@ class Experts:
         points, width, count = members.points, votes.shape[1], len(targets)
         some = sample(N_SAMPLED, count)
         rows = points.X[points.places[answers.points[some]]]
-        others = [points.views.relevant(rows, targets[some]), points.views.named.get("white")]
+        others = [points.views.relevant(rows, targets[some]), points.views.whitened]
         self._views = [view, *dict.fromkeys(filter(None, others))]
         self._tables = [members.smoothed(view), *map(members.table, self._views[1:])]
 

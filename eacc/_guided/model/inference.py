@@ -64,11 +64,11 @@ def form_beliefs(vote: Vote, answers: Answers, bounds: Bounds, level: Indices | 
 
     def targets(of_labelled: Table | float) -> Table:
         """A pair needs the vote to say which clusters it is about. A label does not."""
-        log_votes = np.log(votes[at] + settings.MISFIT / width)
+        log_votes = np.log(votes[at] + 1e-6)
         log_prior = np.where(answers.has_label[:, None], of_labelled, log_votes)
         return model.infer(log_prior, rates).memberships
 
-    model, unseen = ErrorModel(answers, table[at], width), votes
+    model, unseen = ErrorModel(answers, table, width), votes
     if len(answers.pairs) or len(rates) > 2:  # else the rate would not change the targets
         rates = stack(votes[None, at], model, answers.error_rates)[1]
     experts = Experts(
@@ -77,6 +77,9 @@ def form_beliefs(vote: Vote, answers: Answers, bounds: Bounds, level: Indices | 
     weights, rates = stack(experts.scores, model, answers.error_rates)
     log_prior = experts.log_odds(weights)
     posterior = model.infer(log_prior, rates)
+    if np.isnan(answers.error_rates[-1]) and not answers.hard.all():
+        # Pairs that contradict each other show their rate, however poor the experts are.
+        rates[-1] = np.clip(posterior.wrong_pairs[~answers.hard].mean(), rates[-1], 0.45)
     del experts
 
     believed = answers.keeping(posterior.wrong_labels < 0.5, posterior.wrong_pairs < 0.5)

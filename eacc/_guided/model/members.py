@@ -56,7 +56,9 @@ class Members:
         self._cells: dict[int, list[Cells]] = {}
 
     def table(self, view: View) -> Table:
-        """The points in a view. Those in the members' views are kept."""
+        """The points in a view. Those in the views that no answer changes are kept."""
+        if view not in self._tables and view is self.points.views.whitened:
+            [self._tables[view]] = self.points.in_views([view], self.n_jobs)
         if view in self._tables:
             return self._tables[view]
         return self.points.in_views([view], self.n_jobs)[0]

@@ -43,6 +43,7 @@ def stack(scores: Table, model: ErrorModel, given: Floats) -> tuple[Floats, Floa
     floor = _STIFFNESS * np.sqrt(n_labels.sum())
     doubt = 1 if free.any() else n_labels @ rates / max(n_labels.sum(), 1)
     floor, least = floor * doubt, usual * (1 + doubt)  # wrong targets shrink the scores
+    scale = 1 + (len(answers.classes) + len(answers.pairs)) / 20  # or the first step overshoots
     spread = settings.SHARPNESS / 2
     prior_wrong, prior_right = settings.MISFIT, 1 / settings.MISFIT  # most answerers are right
 
@@ -56,15 +57,18 @@ def stack(scores: Table, model: ErrorModel, given: Floats) -> tuple[Floats, Floa
         offsets, short = (weights - usual / n_experts) / spread, min(weights.sum() - least, 0)
         gain -= (offsets @ offsets + floor * short**2) / 2
         by_weights = flat @ by_log_odds.ravel() - offsets / spread - floor * short
-        return -gain, -np.r_[by_weights, by_rates[free]]
+        return -gain / scale, -np.r_[by_weights, by_rates[free]] / scale
 
     start = np.r_[np.full(n_experts, usual / n_experts), np.full(free.sum(), logit(0.1))]
     bounds = [(0, None)] * n_experts + [logit(_RATE_BOUNDS)] * free.sum()
+    if free[-1]:
+        bounds[-1] = logit([_RATE_BOUNDS[0], 0.45])
     options = {"maxiter": 30, "ftol": 1e-5}
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
     rates[free] = expit(best[n_experts:])
     if free[:-1].any() and answers.n_classes > 1:
         rates[:-1] = np.where(free, _credible(rates, scores.mean(axis=0), answers), given)[:-1]
+    rates[-1] = min(rates[-1], model.most_pair_rate) if free[-1] else rates[-1]
     return best[:n_experts], rates
 
 

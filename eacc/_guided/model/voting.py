@@ -61,10 +61,12 @@ class Vote:
         A ``level`` is a clustering of the points that wins unless the answers are against it. If
         ``guided``, the answers and bounds also steer the members' merges.
         """
-        incumbent = replace(self._incumbent, prior=self._lead)
+        incumbent = replace(self._incumbent, prior=0 if answers else self._lead)
         if level is not None:
             parts = indicator(level, self.width)
-            leader = replace(incumbent, overlap=parts, part_of_point=level, prior=self._lead + 0.5)
+            leader = replace(
+                incumbent, overlap=parts, part_of_point=level, prior=incumbent.prior + 0.5
+            )
             incumbent = replace(self._average([leader, incumbent]), prior=2 * NEGLIGIBLE)
         if not answers and not incumbent.excess(self.members.weights, bounds):
             return incumbent.overlap, incumbent.view
@@ -83,14 +85,19 @@ class Vote:
     def _weighed(self, proposal: Proposal, answers: Answers, bounds: Bounds) -> Proposal:
         """Answers are not independent tests. Counted in full, they would leave a single voter."""
         weights = self.members.weights
-        support = proposal.fit(weights, answers) / np.sqrt(len(answers.rows) or 1)
+        support = proposal.fit(weights, answers) / np.sqrt(1 + len(answers.rows) / 4)
         against = settings.OVERSIZE * proposal.excess(weights, bounds)
         return replace(proposal, prior=proposal.prior + support - against)
 
     def _guided(self, answers: Answers, largest: float) -> list[Proposal]:
-        """Wide rows have so many errors in their cells that the pull of labels would chain them."""
-        wide, width = self.members.main_view.by_direction, self.width
-        pulling = answers.keeping(np.full(len(answers.labelled), not wide), answers.pulls != 0)
+        """Cells of wide rows are impure, so the pull of many labels would chain them together."""
+        wide, width, n_labels = (
+            self.members.main_view.by_direction,
+            self.width,
+            len(answers.classes),
+        )
+        dense = wide and n_labels > 2 * settings.FEW_LABELS * answers.n_classes
+        pulling = answers.keeping(np.full(n_labels, not dense), answers.pulls != 0)
         pulls = len(pulling.labelled) or len(pulling.pairs) or largest < 1
 
         def propose(start: int, _: int) -> list[Proposal]:
@@ -98,7 +105,7 @@ class Vote:
             for even, prior in self._priors.items():
                 if prior > -NEGLIGIBLE and pulls:
                     found.append((cells.merge(width, even, cells.pull(pulling), largest), prior))
-                if prior > -NEGLIGIBLE and wide and 0 < answers.n_classes < width:
+                if prior > -NEGLIGIBLE and dense and answers.n_classes < width:
                     found.append((cells.around_labels(width, even, answers, largest), prior))
             return [Proposal.of_cells(cells, *each) for each in found]
 
