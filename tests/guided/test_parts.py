@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from oracles import guided as naive
 from scipy import sparse
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from eacc._core.inputs.dataset import Dataset
 from eacc._guided import settings
@@ -52,7 +52,8 @@ def tree_of_pairs(rng, n):
 def test_propagation_on_a_tree_gives_the_posterior(seed):
     rng = np.random.default_rng(seed)
     model, log_prior = error_model(5, 3, *tree_of_pairs(rng, 5)), rng.normal(size=(5, 3))
-    exact = naive.posterior(log_prior, model.answers.pairs, model.answers.pulls, 0.1)
+    doubted = np.log(softmax(log_prior, axis=1) + settings.PAIR_DOUBT / 3)
+    exact = naive.posterior(doubted, model.answers.pairs, model.answers.pulls, 0.1)
     found = model.infer(log_prior, np.full(2, 0.1)).memberships
     np.testing.assert_allclose(found, exact, atol=0.01)
 

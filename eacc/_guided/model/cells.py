@@ -37,7 +37,7 @@ class Cells:
         self._links = (members.T @ overlap).tocoo()
         overlap.data /= np.repeat(overlap.sum(axis=1), np.diff(overlap.indptr))
         shared = overlap.T.multiply(weights) @ overlap
-        self._shared = ((shared + shared.T) / 2).tocoo()
+        self._shared = sparse.triu(shared.astype(np.float32), 1)
 
         # A small cell's own centre is noisy, so it is averaged with those of the cells around.
         middles = (members.T @ overlap) @ centres(points, self.of_point, weights)
@@ -64,7 +64,8 @@ class Cells:
             sums = _FAINT / (1 + 2 * sums) ** 2
         sums *= np.outer(self.sizes, self.sizes)
         if even:
-            sums[self._shared.coords] += self._shared.data
+            for ends in self._shared.coords, self._shared.coords[::-1]:
+                sums[ends] += self._shared.data
         limit = largest * self.sizes.sum(), settings.OVERSIZE
         sums, sizes = sums[among][:, among], self.sizes[among]
         return merge_cells(sums, sizes, n_clusters, pull, even, not even, limit)

@@ -146,7 +146,7 @@ def count_cells(n_points: int, width: int) -> int:
     if n_points <= N_NEIGHBORS:
         return n_points
     count = min(int(np.clip(n_points // 10, *_N_CELLS)), n_points // 4)
-    while count < 4 * width:
+    while count < 2 * width + min(2 * width, 400):  # merging takes their square
         count += count // 8 + 1  # in steps, so that a small change of width needs no new cells
     return min(count, n_points)
 
