@@ -15,6 +15,7 @@ from eacc._core.estimator import (
 )
 from eacc._core.inputs.dataset import Dataset
 from eacc._core.inputs.pairs import read_pairs, read_positions
+from eacc._core.parallel import serial_blas
 from eacc._core.sklearn_compat import Interval, StrOptions
 from eacc._core.types import DataLike, Floats, Indices, LabelsLike, PairsLike, Seed
 from eacc._decision import SIZE_PARAMETERS, Sizes
@@ -127,6 +128,7 @@ class GuidedEAC(Clusterer):
         self.random_state = random_state
         self.verbose = verbose
 
+    @serial_blas()
     def fit(
         self,
         X: DataLike,
@@ -174,6 +176,7 @@ class GuidedEAC(Clusterer):
             self._cluster(knowledge)
         return self
 
+    @serial_blas()
     def recluster(
         self,
         *,
@@ -270,6 +273,7 @@ class GuidedEAC(Clusterer):
         distinct = data.point_of_row if self._landmarks is None else self._landmarks["of_row"] + 1
         return choose_exemplars(self.labels_, typicality, distinct, n)
 
+    @serial_blas()
     def suggest_points(self, n: int, *, skip: DataLike = None) -> Indices:
         """Choose the unlabelled rows whose classes would help most.
 
@@ -288,6 +292,7 @@ class GuidedEAC(Clusterer):
         count, skipped = self._read_count(n), read_positions(skip, len(self.labels_), "skip")
         return self._inference().choose_rows(count, skipped)
 
+    @serial_blas()
     def suggest_pairs(self, n: int, *, skip: PairsLike = None) -> Indices:
         """Choose the pairs of rows that it would help most to know as together or apart.
 
@@ -415,6 +420,7 @@ class GuidedEAC(Clusterer):
             self._cache["learner"] = Learner(points, self._fitted_with["n_partitions"], self._seed)
         return self._cache["learner"]
 
+    @serial_blas()
     def _inference(self) -> Inference:
         if "inference" not in self._cache:
             knowledge = Knowledge(**self._knowledge)
