@@ -188,3 +188,27 @@ def test_true_bounds_do_no_harm(digits):
     before = adjusted_rand_score(y, model.recluster().labels_)
     bounded = deepcopy(model).set_params(min_cluster_size=78, max_cluster_size=103).recluster()
     assert adjusted_rand_score(y, bounded.labels_) > before - 0.02
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_bounds_do_not_favour_an_unrelated_split_for_its_sizes(seed):
+    """The first class has a far part and a near one. The second column halves all rows."""
+    rng, part = np.random.default_rng(seed), np.repeat([0, 1, 2], [230, 140, 630])
+    X = np.column_stack([np.array([0, 14, 20])[part], 7 * rng.integers(2, size=1000)])
+    model = GuidedEAC(2, random_state=0).fit(X + rng.normal(size=X.shape))
+    before = adjusted_rand_score(part == 2, model.labels_)
+    model.set_params(min_cluster_size=333, max_cluster_size=694).recluster()
+    assert adjusted_rand_score(part == 2, model.labels_) > max(before, 0.3)
+
+
+def test_memory_grows_about_linearly_with_the_clusters():
+    def peak(n_clusters):
+        X, _ = make_blobs(1600, n_features=16, centers=n_clusters, random_state=0)
+        tracemalloc.start()
+        try:
+            GuidedEAC(n_clusters, random_state=0).fit(X)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(400) < 2.8 * peak(200)

@@ -41,6 +41,9 @@ class Proposal:
     def of_table(cls, table: Table, view: View) -> Self:
         return cls(table, table.argmax(axis=1), np.arange(table.shape[1]), view)
 
+    def labels(self) -> Indices:
+        return self.clusters[self.part_of_point]
+
     def shares(self, weights: Table, width: int = 0) -> Floats:
         parts = np.bincount(self.part_of_point, weights, len(self.clusters))
         return np.bincount(self.clusters, parts, width) / parts.sum()

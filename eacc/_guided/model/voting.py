@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import expit
 
 from eacc._core.parallel import map_blocks
+from eacc._core.scores import consistency_index
 from eacc._core.types import Indices
 from eacc._guided import settings
 from eacc._guided.arithmetic import Table, indicator
@@ -86,8 +87,19 @@ class Vote:
         """Answers are not independent tests. Counted in full, they would leave a single voter."""
         weights = self.members.weights
         support = proposal.fit(weights, answers) / np.sqrt(1 + len(answers.rows) / 4)
-        against = settings.OVERSIZE * proposal.excess(weights, bounds)
-        return replace(proposal, prior=proposal.prior + support - against)
+        return replace(proposal, prior=proposal.prior + support + self._relief(proposal, bounds))
+
+    def _relief(self, proposal: Proposal, bounds: Bounds) -> float:
+        """The log-odds that it gains by meeting the bounds better than the incumbent does.
+
+        Many unrelated clusterings do, so it counts only as far as it explains the rows that move.
+        """
+        incumbent, weights = self._incumbent, self.members.weights
+        relief = incumbent.excess(weights, bounds) - proposal.excess(weights, bounds)
+        if relief > 1e-6:
+            moved = 1 - consistency_index(incumbent.labels(), proposal.labels())
+            relief *= (relief / max(moved, relief)) ** 2
+        return settings.OVERSIZE * relief
 
     def _guided(self, answers: Answers, largest: float) -> list[Proposal]:
         """Cells of wide rows are impure, so the pull of many labels would chain them together."""
