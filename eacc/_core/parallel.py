@@ -27,7 +27,7 @@ def count_threads(n_jobs: int | None) -> int:
 def serial_blas() -> Iterator[None]:
     """Hold BLAS to one thread. NumPy's and SciPy's pools spin, against ours and against each other.
 
-    Only a caller that found more threads restores them, so that calls in several threads may overlap.
+    Only a caller that found more threads restores them, so calls in several threads may overlap.
     """
     threaded = [(blas, count) for blas in _blas_libraries() if (count := blas.num_threads) != 1]
     try:

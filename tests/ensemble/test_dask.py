@@ -14,8 +14,9 @@ from joblib import parallel_config
 from sklearn.cluster import KMeans
 from sklearn.model_selection import cross_val_score
 
-from eacc import EAC, consistency_index
+from eacc import EAC, GuidedEAC, consistency_index
 from eacc._ensemble.kmeans import partitions as kmeans
+from eacc._guided import landmarks
 
 X = np.random.default_rng(0).normal(size=(2000, 6))
 
@@ -167,3 +168,22 @@ def test_a_closed_client(client):
         rows = other.persist(da.from_array(EMBEDDINGS, (700, 48)))
     with pytest.raises(RuntimeError, match="closed"):
         on_the_graph(rows)
+
+
+def test_guided_survives_a_killed_worker_and_goes_on_asking(client, tmp_path, monkeypatch):
+    def die_on_first_read(chunk, block_id=None):
+        if block_id[0] == 3 and not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os._exit(1)
+        return chunk
+
+    monkeypatch.setattr(landmarks, "MOST_ROWS", 2000)
+    monkeypatch.setattr(landmarks, "N_LANDMARKS", 600)
+    client.wait_for_workers(2, timeout=60)
+    rows = da.from_array(EMBEDDINGS, (700, 48)).map_blocks(die_on_first_read, meta=EMBEDDINGS[:0])
+    model, expected = (GuidedEAC(3, random_state=0).fit(X) for X in (rows, EMBEDDINGS))
+    assert (tmp_path / "died").exists()
+    assert np.array_equal(model.labels_, expected.labels_)
+    assert np.array_equal(model.suggest_points(5), expected.suggest_points(5))
+    assert np.array_equal(model.predict(rows).compute(), model.labels_)
+    client.wait_for_workers(2, timeout=60)

@@ -11,7 +11,6 @@ import numpy as np
 
 from eacc._core.memory import require_memory
 from eacc._core.types import Floats, Indices
-from eacc._guided import settings
 from eacc._guided.arithmetic import Table, divide
 from eacc._guided.features.views import View
 from eacc._guided.model.answers import Answers
