@@ -53,6 +53,17 @@ def star(n: int) -> Work:
     return partial(linkage, matrix, metric="precomputed", missing=1)
 
 
+def entities(n: int) -> Work:
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n // 4, 8)).repeat(4, axis=0) + rng.normal(0, 0.25, (n, 8))
+    return partial(EAC(n // 4, random_state=0).fit, X, sources=np.arange(n) % 4)
+
+
+def teams(n: int) -> Work:
+    model = EAC(n // 10, min_cluster_size=10, max_cluster_size=10, random_state=0)
+    return partial(model.fit, np.random.default_rng(0).random((n, 2)))
+
+
 def too_many_rows(n: int) -> Work:
     matrix = sparse.coo_array(([0.5], ([0], [1])), shape=(n, n))
     return partial(linkage, matrix, metric="precomputed", missing=1)
@@ -75,6 +86,8 @@ CASES: dict[str, tuple[Callable[[int], Work], int]] = {
     "Conflict along a chain of n must-links": (long_conflict, 20_000),
     "Soft EAC, 50 distinct rows, n/20 classes": (labelled_repeats, 12_000),
     "Sparse average link on a star": (star, 20_000),
+    "EAC, n/4 entities from four sources": (entities, 1200),
+    "EAC, equal clusters of ten": (teams, 1000),
 }
 OVERSIZED = {
     "Sparse linkage, n rows and one entry": (too_many_rows, 2 * 10**7, 2 * 10**8),

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from eacc._core.inputs.labels import number_by_first_row
 from eacc._core.types import Features, Indices
 from eacc._decision.geometry import Geometry
 from eacc._decision.losses import Losses
-from eacc._decision.placement import place
+from eacc._decision.placement import are_small, place
 from eacc._decision.prices import find_prices
 from eacc._decision.search import search, warn_if_missed
 from eacc._decision.seeds import Subtrees, propose_seeds
@@ -41,14 +42,15 @@ def mend_cut(
     Greedy merges that meet a barrier leave a true cluster in pieces, and join distant ones instead.
     So there is a second candidate: the cut of a dendrogram without barriers, with the rows in the
     way moved. It has not learned from the barriers, and wins only if it fits the votes clearly
-    better.
+    better. Those cannot judge clusters that are smaller than the partitions' own.
     """
     cuts = _Cuts(Votes(consensus.evidence, sizes.weights), rules, sizes, points)
     labels = cuts.mended(tree, n_clusters, at_threshold)
     if at_threshold:
         return labels
     barred = rules.given.has_sources or len(rules.barriers.cannot_link)
-    if barred and max(rules.hard.fewest_clusters, 2) <= n_clusters:
+    settled = are_small(n_clusters, len(labels)) and labels.max() + 1 == n_clusters
+    if barred and not settled and max(rules.hard.fewest_clusters, 2) <= n_clusters:
         free = link_consensus(consensus, rules.without_barriers())
         labels = cuts.rival(free, n_clusters, labels)
     warn_if_missed(n_clusters, labels, rules.hard)
@@ -102,7 +104,8 @@ class _Cuts:
         """Of the seeds from which a sample of the rows meets the bounds at the least loss."""
         sizes, geometry = self.sizes, self._geometry
         seeds = propose_seeds(labels, subtrees if sizes else None, count, sizes, geometry)
-        proposals = [VoteLosses(geometry, each, self.votes) for each in seeds]
+        tried = islice(seeds, 1 if are_small(count, len(labels)) else None)  # judging is quadratic
+        proposals = [VoteLosses(geometry, each, self.votes) for each in tried]
         if len(proposals) == 1:
             return proposals[0]
         rows = np.flatnonzero(sizes.weights)

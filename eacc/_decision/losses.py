@@ -1,6 +1,7 @@
 """A method's preferences: each row's cluster, and what the row would lose in any other."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,6 +11,9 @@ from scipy import sparse
 from eacc._core.memory import require_memory
 from eacc._core.parallel import map_blocks
 from eacc._core.types import Array, Floats, Indices
+
+# From a slice of the groups to a matrix of the clusters that they may not join
+Barred = Callable[[slice], sparse.csr_array] | None
 
 _JITTER = 0.03
 _LEAST_LOSS = 1e-12  # so that a row stays where it is in a tie
@@ -51,7 +55,9 @@ class Losses(ABC):
     def of_rows(self, rows: Indices) -> Array:
         """A column for each cluster. What it says of a row's own cluster is ignored."""
 
-    def options(self, group_of_row: Indices, weights: Floats, width: int) -> Options:
+    def options(
+        self, group_of_row: Indices, weights: Floats, width: int, barred: Barred = None
+    ) -> Options:
         """The ``width`` cheapest clusters for each group. Rows of group -1 are left out."""
         rows, width = np.flatnonzero(group_of_row >= 0), min(width, self.n_clusters)
         importance = np.maximum(weights[rows] / weights.mean(), 1e-6)  # weightless rows go near too
@@ -61,9 +67,11 @@ class Losses(ABC):
             "Meeting the size bounds and hard constraints",
             "Loosen them, or cluster a sample.",
         )
-        return Options(*self._cheapest(members, width), self.n_clusters)
+        return Options(*self._cheapest(members, width, barred), self.n_clusters)
 
-    def _cheapest(self, members: sparse.csr_array, width: int) -> tuple[Indices, Floats]:
+    def _cheapest(
+        self, members: sparse.csr_array, width: int, barred: Barred
+    ) -> tuple[Indices, Floats]:
         step = 1 + 2**18 // self.n_terms
 
         def of_rows(rows: Indices) -> Array:
@@ -75,11 +83,20 @@ class Losses(ABC):
             parts = np.array_split(block.indices, 1 + block.nnz // step)
             weighted = np.concatenate([of_rows(part) for part in parts]) * block.data[:, None]
             means = np.add.reduceat(weighted, block.indptr[:-1]) / block.sum(axis=1)[:, None]
-            cheapest = np.argsort(means, axis=1, kind="stable")[:, :width]
+            if barred:
+                means[barred(slice(start, stop)).nonzero()] = means.max() + 1
+            cheapest = _least(means, width)
             return cheapest.T, np.take_along_axis(means, cheapest, axis=1).T
 
         clusters, losses = zip(*map_blocks(of_groups, members.shape[0], 16 * step, 1), strict=True)
         return np.hstack(clusters), np.hstack(losses)
+
+
+def _least(table: Floats, count: int) -> Indices:
+    """The columns of each row's least values, as a stable sort would list them."""
+    rows, columns = np.nonzero(table <= np.partition(table, count - 1)[:, [count - 1]])
+    order = np.lexsort([table[rows, columns], rows])
+    return columns[order][np.searchsorted(rows, range(len(table)))[:, None] + np.arange(count)]
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """Placing the groups in a fixed number of clusters, so that all constraints and bounds hold."""
 
 import numpy as np
+from scipy import sparse
 
 from eacc._core.constraints.groups import Groups
 from eacc._core.inputs.labels import first_rows
@@ -14,6 +15,7 @@ from eacc._decision.sizes import Sizes
 
 _N_ROUNDS = 4  # each frees more groups, and offers them more clusters
 _FEW_GROUPS = 200  # so few go to the solver all at once
+_MOST_OFFERED = 128  # clusters, to a group that moves while all others stay
 _BUNDLES_IN_SLACK = 8  # at least so many bundles fit between the mean size and a bound
 
 
@@ -30,6 +32,9 @@ def _place(losses: Losses, groups: Groups, sizes: Sizes) -> Indices | None:
         return None
     if n_clusters == 1:
         return np.zeros_like(groups.of_row)
+    few_rows = are_small(n_clusters, len(losses.labels)) and not sizes
+    if few_rows and (found := _place_strays(losses, groups, sizes)) is not None:
+        return found
     groups, measured = _bundled(losses, groups, sizes)
     weights = sizes.of_clusters(groups.of_row)
     for attempt in range(_N_ROUNDS):
@@ -53,6 +58,36 @@ def _place(losses: Losses, groups: Groups, sizes: Sizes) -> Indices | None:
             return found[groups.of_row]
         if last:
             break
+    return None
+
+
+def are_small(n_clusters: int, n_rows: int) -> bool:
+    """Whether the clusters are many and small, as entities are, with most rows at a border."""
+    return n_clusters**2 > 10 * n_rows
+
+
+def _place_strays(losses: Losses, groups: Groups, sizes: Sizes) -> Indices | None:
+    """Move only the groups that lack a cluster or clash, to clusters where nothing bars them."""
+    n_clusters, own = losses.n_clusters, losses.labels[first_rows(groups.of_row)]
+    torn = np.bincount(groups.of_row, own[groups.of_row] != losses.labels) > 0
+    free = torn | (own < 0) | groups.clashing(own + 1)
+    strays, fixed = np.flatnonzero(free), np.flatnonzero(~free)
+    if not len(strays):
+        return None
+    members = sparse.csr_array((np.ones(len(fixed)), (fixed, own[fixed])), (len(own), n_clusters))
+    cliques, taken = groups.cliques[strays], (groups.cliques.T @ members).tocsr()
+    measured = np.where(free, np.cumsum(free) - 1, -1)[groups.of_row]
+    most = min(n_clusters, MOST_VARIABLES // len(strays), _MOST_OFFERED)
+    if most < 2:
+        return None
+    offers = losses.options(measured, sizes.weights, most, lambda some: cliques[some] @ taken)
+    for width in np.unique(np.minimum([8, 32, _MOST_OFFERED], most)):
+        clusters, costs = np.tile(own, (width, 1)), np.zeros((width, len(own)))
+        clusters[:, free], costs[:, free] = offers.clusters[:width], offers.losses[:width]
+        if (
+            found := solve(groups, Options(clusters, costs, n_clusters), free, sizes, 0.1)
+        ) is not None:
+            return found[groups.of_row]
     return None
 
 

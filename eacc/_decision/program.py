@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import LinearConstraint, milp
+from scipy.optimize import linprog
 
 from eacc._core.constraints.groups import Groups
 from eacc._core.inputs.scaling import unit_exponent
@@ -105,19 +105,23 @@ class _Program:
 
     def optimise(self, whole: bool) -> Floats | None:
         """Whole values under all the rules, or fractions under the relaxable ones."""
-        rules = np.flatnonzero(whole | self.relaxable)
+        rules = whole | self.relaxable
+        above, below = rules & (self.high < np.inf), rules & (self.low > 0)
         n_moving, variables = len(self.moving), np.arange(len(self.costs))
         choices = _matrix(
             np.ones(len(variables)), variables % n_moving, variables, (n_moving, len(variables))
         )
         return _solve_in_thread(
             c=self.costs,
+            A_ub=sparse.vstack(
+                [self.matrix[np.flatnonzero(above)], -self.matrix[np.flatnonzero(below)]]
+            ),
+            b_ub=np.r_[self.high[above], -self.low[below]],
+            A_eq=choices,
+            b_eq=np.ones(n_moving),
             integrality=int(whole),
-            constraints=[
-                LinearConstraint(choices, 1, 1),
-                LinearConstraint(self.matrix[rules], self.low[rules], self.high[rules]),
-            ],
-            options={"node_limit": _MOST_NODES, "mip_rel_gap": 0.2},
+            method="highs" if whole else "highs-ipm",  # the simplex is slow on many small clusters
+            options={"mip_max_nodes": _MOST_NODES, "mip_rel_gap": 0.2},
         )
 
     def chosen(self, values: Floats) -> Indices:
@@ -133,7 +137,7 @@ class _Program:
 
 
 def _solve_in_thread(**program: Any) -> Floats | None:
-    """Call `milp` on a thread that ends with it, which this one can leave behind at Ctrl-C.
+    """Call `linprog` on a thread that ends with it, which this one can leave behind at Ctrl-C.
 
     HiGHS hears no signal. It also keeps a pool of workers for each thread that calls it, and a
     child that is forked while such a pool lives waits for them for ever.
@@ -142,7 +146,7 @@ def _solve_in_thread(**program: Any) -> Floats | None:
 
     def run() -> None:
         try:
-            values.set_result(milp(**program).x)
+            values.set_result(linprog(**program).x)
         except Exception as error:
             values.set_exception(error)
 

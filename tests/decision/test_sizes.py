@@ -9,7 +9,8 @@ import pytest
 from oracles.planted import broken, planted_case
 from sklearn.datasets import make_blobs, make_circles
 
-from eacc import EAC, GuidedEAC, consistency_index
+from eacc import EAC, GuidedEAC, consistency_index, violations
+from eacc._decision import placement
 
 BOTH = pytest.mark.parametrize("estimator", [EAC, GuidedEAC])
 X, y = make_blobs([150, 100, 50], centers=[[0, 0], [7, 0], [14, 0]], random_state=0)
@@ -202,3 +203,20 @@ def test_a_long_even_cycle_takes_two_clusters_and_an_odd_one_three():
     assert model.recluster(cannot_link=np.c_[cycle, np.roll(cycle, 1)]).n_clusters_ == 2
     with pytest.warns(UserWarning, match="not found. Returning 3 clusters"):
         model.recluster(cannot_link=np.c_[cycle[1:], np.roll(cycle[1:], 1)])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_among_many_entities_only_the_strays_go_to_the_solver(seed, monkeypatch):
+    rng, n_moving, solve = np.random.default_rng(seed), [], placement.solve
+    X = rng.normal(size=(200, 6)).repeat(4, axis=0) + rng.normal(0, 0.3, (800, 6))
+    sources = np.tile(range(4), 200)
+
+    def counting(groups, options, free, *more, **options_):
+        n_moving.append(free.sum())
+        return solve(groups, options, free, *more, **options_)
+
+    monkeypatch.setattr(placement, "solve", counting)
+    model = EAC(200, n_partitions=50, random_state=0).fit(X, sources=sources)
+    assert model.n_clusters_ == 200
+    assert violations(model.labels_, sources=sources).ok
+    assert 0 < max(n_moving) < 160
