@@ -43,7 +43,7 @@ bench: .venv-bench/installed
 
 # The next three test a copy of the source, so that their kernels never replace the fast ones.
 copy = rm -rf build/$@ && mkdir -p build/$@ && $(PYTHON) -m venv .venv-$@ && tar -c --exclude='*.so' \
-	eacc cnbc tests docs bench setup.py pyproject.toml README.md LICENSE | tar -x -C build/$@
+	eacc cnbc tests docs bench setup.py pyproject.toml README.md CHANGELOG.md LICENSE | tar -x -C build/$@
 pytest = ../../.venv-$@/bin/python -m pytest $(ARGS)
 
 # With Cython's bounds checks, AddressSanitizer and UndefinedBehaviorSanitizer (gcc, Linux).

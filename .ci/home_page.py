@@ -11,10 +11,12 @@ README = (ROOT / "README.md").read_text(encoding="utf-8")
 
 
 def on_config(config: MkDocsConfig) -> None:
-    pages = re.findall(r"^\| \[([^]]+)\]\(docs/(\w+\.md)\)", README, re.MULTILINE)
+    pages = re.findall(r"^\| \[([^]]+)\]\((?:docs/)?(\w+\.md)\)", README, re.MULTILINE)
     config.nav = [{"Home": "index.md"}, *({title: page} for title, page in pages)]
 
 
 def on_files(files: Files, config: MkDocsConfig) -> None:
-    files.append(File.generated(config, "index.md", content=README.replace("](docs/", "](")))
+    changelog = (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
+    for page, text in ("index.md", README), ("CHANGELOG.md", changelog):
+        files.append(File.generated(config, page, content=text.replace("](docs/", "](")))
     files.append(File.generated(config, "LICENSE", abs_src_path=str(ROOT / "LICENSE")))

@@ -11,7 +11,7 @@ from eacc._guided import GuidedEAC
 from eacc._hierarchy import cut, linkage
 from eacc._stability import stability
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "EAC",

@@ -1,13 +1,12 @@
-"""Find the intents in customers' messages, name them, and sort tomorrow's messages into them.
+"""Find the intents in customers' messages, name them, and keep them up as new messages arrive.
 
 The messages are made up, and their vectors count words. Sentence embeddings go in the same way.
 """
 
 import numpy as np
-from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 
-from eacc import GuidedEAC, match_labels, plot
+from eacc import Collection, GuidedEAC, describe
 
 WORDS = {
     "lost card": "card lost stolen missing wallet block freeze",
@@ -15,54 +14,52 @@ WORDS = {
     "transfer": "transfer send recipient abroad pending arrive account",
     "password": "password reset login forgot locked app code",
     "fees": "fee charged extra cost statement monthly why",
+    "mortgage": "mortgage house loan rate fixed repay broker",
 }
 FILLER = "hello please help my the I need today thanks can you".split()
-OFF_TOPIC = ["will it rain in Lisbon", "play some jazz", "hello recipe for lentil soup"]
-rng = np.random.default_rng(0)
-
-
-def write_messages(count):
-    intents = rng.choice(list(WORDS), count, p=[0.35, 0.25, 0.2, 0.12, 0.08])
-    words = (
-        [*rng.choice(WORDS[i].split(), 4, replace=False), *rng.choice(FILLER, 2)] for i in intents
-    )
-    return [" ".join(rng.permutation(each)) for each in words], intents
-
-
 embed = HashingVectorizer(n_features=2**12).transform
-messages, truth = write_messages(600)
-X = embed(messages)
+rng, text, truth = np.random.default_rng(0), {}, {}
 
-# Find the intents, and read a few typical messages of each.
-model = GuidedEAC("auto", random_state=0).fit(X)
-for cluster, rows in enumerate(model.exemplars(2)):
-    print(cluster, [messages[row] for row in rows])
 
-# Name the exemplars, then the messages that the model asks about. The truth plays the user.
-known = [None] * len(messages)
-rows = np.concatenate(model.exemplars(1))
+def receive(count, intents):
+    """The vectors and the ids of some new messages."""
+    ids = [f"T{len(text) + number}" for number in range(count)]
+    for key in ids:
+        truth[key] = str(rng.choice(intents))
+        words = [*rng.choice(WORDS[truth[key]].split(), 4, replace=False), *rng.choice(FILLER, 2)]
+        text[key] = " ".join(rng.permutation(words))
+    return embed(text[key] for key in ids), ids
+
+
+def ask(ids):
+    """The truth plays the user."""
+    return {key: truth[key] for key in ids}
+
+
+# Week 1: find the intents, and name the messages that the collection asks about.
+tickets = Collection(*receive(600, list(WORDS)[:5]), GuidedEAC("auto", random_state=0))
 for _ in range(3):
-    for row in rows:
-        known[row] = str(truth[row])
-    rows = model.recluster(partial_labels=known).suggest_points(5)
-print("The intents are", ", ".join(map(str, model.cluster_classes_)))
-plot.clusters(X, model.labels_).figure.savefig("intents.png")
+    tickets.label(ask(tickets.suggest_points(5)))
 
-# Sort tomorrow's messages. Those less typical than 99% of today's are out of scope.
-new, new_truth = write_messages(100)
-X_new = embed(new + OFF_TOPIC)
-out_of_scope = model.score_samples(X_new) < np.quantile(model.score_samples(X), 0.01)
-intents = model.cluster_classes_[model.predict(X_new)]
-chances = model.predict_proba(X_new).max(axis=1)
-print(f"{new[0]!r} is about {intents[0]}, with a chance of {chances[0]:.0%}")
-print("Out of scope:", np.array(new + OFF_TOPIC)[out_of_scope].tolist())
+# One team handles two of them.
+found = tickets.clusters()
+tickets.merge(found.cluster[np.isin(found.name, ["refund", "fees"])], name="billing")
+tickets.save("tickets.eacc")
 
-# Fit again on both days. Clusters are numbered by first row, so restore yesterday's numbers.
-both = sparse.vstack([X, X_new[~out_of_scope]])
-known += [None] * (both.shape[0] - len(known))
-labels = GuidedEAC("auto", random_state=0).fit_predict(both, partial_labels=known)
-labels = match_labels(labels, model.labels_)
+# Week 2 brings a new intent, which gets a cluster before anyone has labelled it.
+tickets = Collection.load("tickets.eacc")
+[opened] = tickets.add(*receive(240, list(WORDS))).opened
+print("New this week:", opened)
+tickets.label(ask(tickets.suggest_points(1)))
+tickets.remove(["T3", "T4"])  # these customers asked to be forgotten
+print("A refit moved", len(tickets.refit().moved), "messages")
 
-assert out_of_scope[100:].all()
-assert np.mean(intents[:100] == new_truth) > 0.95
-assert np.mean(labels[:600] == model.labels_) > 0.95
+# Report.
+rows = tickets.assignments()
+words = describe([text[key] for key in rows.id], rows.name, top=3)
+for cluster, name, size, exemplar in zip(*tickets.clusters().values(), strict=True):
+    print(cluster, name, size, words.feature[words.cluster == name], repr(text[exemplar]))
+
+wanted = ["billing" if truth[key] in ("refund", "fees") else truth[key] for key in rows.id]
+assert np.mean(rows.name == wanted) > 0.98
+assert set(rows.name[rows.cluster == opened]) == {"mortgage"}

@@ -65,5 +65,5 @@ def profiles(result: Bunch, *, ax: Axes | None = None) -> Axes:
 def _short(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:.3g}"
-    text = "missing" if value is None else str(value)
+    text = "missing" if value is None else str(value).removesuffix(" 00:00:00")
     return text if len(text) <= 30 else text[:29] + "…"

@@ -40,6 +40,8 @@ def read_features(
             f"sklearn.decomposition.TruncatedSVD, or call {name}.toarray() if that fits. "
             "EAC with ensemble='graph', GuidedEAC, NBC and CNBC take it as it is."
         )
+    if hasattr(X, "columns") and not len(X.columns):
+        raise ValueError(f"{name} has no columns. Check the separator with which it was read.")
     dtype = np.dtype(np.float32 if keep_float32 and _is_single(X) else np.float64)
     if sparse.issparse(X):
         size = (dtype.itemsize + 8) * X.nnz + 8 * X.shape[0]

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pytest
 from scipy import sparse
 
+from eacc import GuidedEAC
 from eacc._core.inputs.columns import read_columns
 
 NAN = np.nan
@@ -63,6 +64,11 @@ def test_new_rows_are_read_by_name(library):
         read(library({"tagged": [1], "weight": [2], "island": ["a"]}), columns)
     with pytest.raises(TypeError, match="needs one"):
         read(np.ones((2, 3)), columns)
+
+
+def test_a_frame_without_columns_points_at_the_separator():
+    with pytest.raises(ValueError, match=r"no columns.*separator"):
+        GuidedEAC().fit(pd.DataFrame(index=["a;1", "b;2"]))
 
 
 def test_numbered_columns_are_read_by_number():
