@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import gen_batches
 
-from cnbc._graph import Graph
+from cnbc._graph import SiteGraph
 from cnbc._sites import Sites
 from eacc._core.inputs.distances import check_matrix, check_square, read_graph, read_numbers
 from eacc._core.inputs.scaling import rescale
@@ -46,7 +46,7 @@ def distance_sites(distances: Distances, k: int, seed_order: str, n_jobs: int | 
     require_room(24 * len(members))
     entries = np.repeat(starts[:-1], np.diff(offsets)) + members
     rows = np.arange(n)
-    graph = Graph(
+    graph = SiteGraph(
         offsets, columns[entries] if len(columns) else members, ones, rows, lengths[entries]
     )
     return Sites(graph, rows, rows, rows, distances, seed_order)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from cnbc._graph import Graph
+from cnbc._graph import SiteGraph
 from cnbc._sites import Sites
 from eacc._core.inputs.dataset import Dataset
 from eacc._core.types import Features, Indices
@@ -48,7 +48,7 @@ def feature_sites(
     weights[of_row[apart]] = k + 1  # their site fills its own ball,
     balls = find_balls(choose_index(sites, weights, k, index), weights, sites, k, n_jobs)
     weights[of_row[apart]] = 1  # and then has no neighbour
-    graph = Graph(*balls, weights, ranks, sites)
+    graph = SiteGraph(*balls, weights, ranks, sites)
     return Sites(graph, of_row, by_rank, first_rows[ranks], sites, seed_order)
 
 

@@ -8,7 +8,7 @@ from eacc._neighbors.points cimport Points
 
 
 @cython.final
-cdef class Graph:
+cdef class SiteGraph:
     cdef const int64_t[::1] offsets      # N[s] is members[offsets[s]:offsets[s + 1]], in any order
     cdef const int32_t[::1] members
     cdef const int32_t[::1] weights      # rows at each site

@@ -4,7 +4,7 @@ from eacc._core.types import Array, Floats, Indices, Mask
 from eacc._neighbors.points import Points
 
 @final
-class Graph:
+class SiteGraph:
     def __init__(
         self,
         offsets: Array,

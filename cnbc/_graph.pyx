@@ -15,7 +15,7 @@ cdef enum:
 
 
 @cython.final
-cdef class Graph:
+cdef class SiteGraph:
     """Each site's neighbourhood, itself included, with its ``ndf`` and whether it is ``dense``.
 
     ``geometry`` is the sites' `Points`, or a vector with the d² of each edge.

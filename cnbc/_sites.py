@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cnbc._graph import Graph
+from cnbc._graph import SiteGraph
 from eacc._core.structures.sort import stable_order
 from eacc._core.types import Array, Floats, Indices
 from eacc._neighbors.index import Index
@@ -17,7 +17,7 @@ from eacc._neighbors.search import choose_index
 class Sites:
     """Identical rows form one site. Sites are numbered for speed, and ranked to break ties."""
 
-    graph: Graph
+    graph: SiteGraph
     of_row: Indices
     by_rank: Indices  # the sites in site order
     first_row: Indices  # of each site

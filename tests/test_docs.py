@@ -20,7 +20,9 @@ def test_example(script, tmp_path, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", ROOT / "CHANGELOG.md", *DOCS.glob("*.md")], ids=lambda path: path.name
+    "page",
+    [ROOT / "README.md", ROOT / "CHANGELOG.md", *DOCS.glob("*.md")],
+    ids=lambda path: path.name,
 )
 def test_links(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))

@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport uint64_t
 
-from cnbc._graph cimport Graph
+from cnbc._graph cimport SiteGraph
 
 
 cdef struct Span:  # word w of a site's bitmap, for start <= w < stop, is at base + w
@@ -19,4 +19,4 @@ cdef class Bitmaps:
     cdef bint is_near(self, Py_ssize_t site, Py_ssize_t other) noexcept nogil
 
 
-cdef Bitmaps make_bitmaps(Graph graph, const Py_ssize_t[::1] clusters)
+cdef Bitmaps make_bitmaps(SiteGraph graph, const Py_ssize_t[::1] clusters)

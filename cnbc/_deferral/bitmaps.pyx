@@ -11,7 +11,7 @@ from eacc._core.simd.cpu import instruction_set
 cimport cython
 from libc.stdint cimport int32_t, uint64_t
 
-from cnbc._graph cimport Graph
+from cnbc._graph cimport SiteGraph
 from eacc._core.signals cimport poll
 
 
@@ -26,7 +26,7 @@ cdef extern from * nogil:
 WIDE = 48  # sites in the mean neighbourhood, above which bitmaps may pay
 
 
-cdef Bitmaps make_bitmaps(Graph graph, const Py_ssize_t[::1] clusters):
+cdef Bitmaps make_bitmaps(SiteGraph graph, const Py_ssize_t[::1] clusters):
     """Those of the sites that have a cluster, or None if lists of sites are read faster."""
     if graph.offsets[graph.n_sites] <= WIDE * graph.n_sites:
         return None

@@ -1,5 +1,5 @@
-from cnbc._graph import Graph
+from cnbc._graph import SiteGraph
 from eacc._core.constraints.sets import ConstrainedSets
 from eacc._core.types import Indices
 
-def join_deferred(graph: Graph, sets: ConstrainedSets, cluster_of: Indices) -> None: ...
+def join_deferred(graph: SiteGraph, sets: ConstrainedSets, cluster_of: Indices) -> None: ...

@@ -11,7 +11,7 @@ cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport UINT64_MAX, int32_t, uint64_t
 
-from cnbc._graph cimport Graph
+from cnbc._graph cimport SiteGraph
 from eacc._core.structures.sort cimport Entry
 from cnbc._deferral.weakness cimport Lister
 from eacc._core.simd.isa cimport prefetch
@@ -28,7 +28,7 @@ cdef enum:
 SIFTED = 64  # sites in the mean neighbourhood, for each axis, above which two passes beat one
 
 
-def join_deferred(Graph graph, ConstrainedSets sets, cluster_of):
+def join_deferred(SiteGraph graph, ConstrainedSets sets, cluster_of):
     """Try the edges within clusters in rising order of d² / shared².
 
     ``cluster_of`` gives the NBC cluster of each deferred site, and -1 for the others. Sites are
@@ -43,7 +43,7 @@ def join_deferred(Graph graph, ConstrainedSets sets, cluster_of):
             _join_along(lister.edges(sets, ceiling), graph, sets, deferred)
 
 
-cdef _join_along(Entry[::1] edges, Graph graph, ConstrainedSets sets, deferred):
+cdef _join_along(Entry[::1] edges, SiteGraph graph, ConstrainedSets sets, deferred):
     cdef Py_ssize_t i, work = 0
     edges = _Contraction(graph, sets, deferred).run(edges)
     graph.sort_edges(edges)
@@ -57,14 +57,14 @@ cdef _join_along(Entry[::1] edges, Graph graph, ConstrainedSets sets, deferred):
 cdef class _Contraction:
     """Borůvka's rounds. Only sets without constraints move, by hanging under another."""
 
-    cdef Graph graph
+    cdef SiteGraph graph
     cdef ConstrainedSets sets
     cdef int32_t[::1] root       # of each site, at the start of the round
     cdef uint64_t[::1] ticket    # of each free root: that of its first edge
     cdef int32_t[::1] free       # the roots without constraints that may still have an edge
     cdef Py_ssize_t n_free, n_bound, work
 
-    def __init__(self, Graph graph, ConstrainedSets sets, deferred):
+    def __init__(self, SiteGraph graph, ConstrainedSets sets, deferred):
         roots, free = sets.roots(), sets.free()
         waiting = np.zeros(sets.n_items, dtype=bool)
         waiting[roots[: graph.n_sites][deferred]] = True

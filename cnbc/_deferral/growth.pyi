@@ -1,6 +1,6 @@
 from typing import final
 
-from cnbc._graph import Graph
+from cnbc._graph import SiteGraph
 from eacc._core.constraints.sets import ConstrainedSets
 from eacc._core.types import Indices, Mask
 
@@ -8,7 +8,7 @@ from eacc._core.types import Indices, Mask
 class Growth:
     def __init__(
         self,
-        graph: Graph,
+        graph: SiteGraph,
         sets: ConstrainedSets,
         item_of: Indices,
         constrained: Mask,

@@ -10,7 +10,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport UINT64_MAX, int32_t, uint64_t
 from libc.string cimport memcpy
 
-from cnbc._graph cimport Graph
+from cnbc._graph cimport SiteGraph
 from eacc._core.structures.heap cimport Entry as Queued, Heap, pop, precedes, push
 from eacc._core.structures.sort cimport Entry, new_entries, sort_key
 from eacc._core.simd.isa cimport lowest_bit
@@ -32,7 +32,7 @@ cdef class Growth:
     that rises in steps, and are dropped in bulk. That keeps the heap small enough for the cache.
     """
 
-    cdef Graph graph
+    cdef SiteGraph graph
     cdef ConstrainedSets sets
     cdef const Py_ssize_t[::1] item_of
     cdef const unsigned char[::1] constrained
@@ -45,7 +45,7 @@ cdef class Growth:
     cdef uint64_t horizon
     cdef Py_ssize_t n_far, work
 
-    def __init__(self, Graph graph, ConstrainedSets sets, item_of, constrained, by_rank):
+    def __init__(self, SiteGraph graph, ConstrainedSets sets, item_of, constrained, by_rank):
         self.graph, self.sets, self.item_of, self.by_rank = graph, sets, item_of, by_rank
         self.constrained = constrained.view(np.uint8)
         self.room, self.far = new_entries(1024), new_entries(1024)

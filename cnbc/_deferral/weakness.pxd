@@ -2,14 +2,14 @@ cimport cython
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 from cnbc._deferral.bitmaps cimport Bitmaps
-from cnbc._graph cimport Graph
+from cnbc._graph cimport SiteGraph
 from eacc._core.constraints.sets cimport ConstrainedSets
 from eacc._core.structures.sort cimport Entry
 
 
 @cython.final
 cdef class Lister:
-    cdef Graph graph
+    cdef SiteGraph graph
     cdef const Py_ssize_t[::1] cluster_of, sources
     cdef Py_ssize_t room       # the edges of all the sources
     cdef ConstrainedSets sets

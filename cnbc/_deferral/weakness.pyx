@@ -8,7 +8,7 @@ cimport cython
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 from cnbc._deferral.bitmaps cimport make_bitmaps
-from cnbc._graph cimport Graph
+from cnbc._graph cimport SiteGraph
 from eacc._core.constraints.sets cimport ConstrainedSets
 from eacc._core.structures.sort cimport Entry, new_entries, sort_key
 from eacc._core.simd.isa cimport lowest_bit, prefetch
@@ -27,7 +27,7 @@ cdef class Lister:
     an effect, so with features only that one is listed.
     """
 
-    def __init__(self, Graph graph, clusters):
+    def __init__(self, SiteGraph graph, clusters):
         self.graph, self.cluster_of = graph, clusters
         self.sources = sources = np.flatnonzero(graph.dense & (clusters >= 0))
         self.room = np.diff(graph.offsets)[sources].sum()

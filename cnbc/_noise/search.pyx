@@ -6,7 +6,7 @@ cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport UINT64_MAX, int32_t, int64_t, uint64_t
 
-from cnbc._graph cimport Graph
+from cnbc._graph cimport SiteGraph
 from eacc._neighbors.tree cimport Node, Tree, is_leaf, left_child, right_child
 from eacc._core.constraints.sets cimport ConstrainedSets
 from eacc._core.signals cimport poll
@@ -24,7 +24,7 @@ cdef class NearestCluster:
     ``beyond``: the `Tree` of the sites, their `Points` if they have none, or the stored distances.
     """
 
-    cdef Graph graph
+    cdef SiteGraph graph
     cdef const Py_ssize_t[::1] labels
     cdef Py_ssize_t[::1] first_row, next_row  # the clustered rows of each site, as linked lists
 
@@ -42,7 +42,7 @@ cdef class NearestCluster:
     cdef double best_length
     cdef double[::1] near_lengths
 
-    def __init__(self, Graph graph, beyond, const Py_ssize_t[::1] site_of_row, labels):
+    def __init__(self, SiteGraph graph, beyond, const Py_ssize_t[::1] site_of_row, labels):
         cdef Py_ssize_t row, site, later
         self.graph, self.labels, self.near_lengths = graph, labels, graph.new_lengths()
         self.first_row = np.full(graph.n_sites, NONE, dtype=np.intp)

@@ -29,7 +29,7 @@ from eacc._guided.labelling import Memberships, label_rows
 from eacc._guided.landmarks import Landmarks
 from eacc._guided.learner import Inference, Learner
 from eacc._guided.migration import migrate
-from eacc._guided.points import Points
+from eacc._guided.points import ViewedPoints
 from eacc._guided.prediction import Predictor, choose_metric
 
 _RECLUSTERED = "n_clusters", "error_rate", "min_cluster_size", "max_cluster_size"
@@ -414,7 +414,7 @@ class GuidedEAC(Clusterer):
     def _learner(self) -> Learner:
         """This and the next two build what is not in the cache, which unpickling leaves empty."""
         if "learner" not in self._cache:
-            points = Points.of(self._data, self.n_jobs)
+            points = ViewedPoints.of(self._data, self.n_jobs)
             if self._landmarks is not None:
                 points = points.standing_for(self._landmarks["of_row"], self._weights)
             self._cache["learner"] = Learner(points, self._fitted_with["n_partitions"], self._seed)

@@ -14,7 +14,7 @@ from eacc._guided import settings
 from eacc._guided.arithmetic import Table, centres, indicator
 from eacc._guided.model.inference import Beliefs
 from eacc._guided.model.merging import merge_cells
-from eacc._guided.points import Points
+from eacc._guided.points import ViewedPoints
 
 SHARES = 0  # the entry that holds the clusters' shares, which are all that an empty row has
 
@@ -32,7 +32,7 @@ class Memberships(NamedTuple):
 
 
 def label_rows(
-    points: Points, beliefs: Beliefs, n_clusters: int, hard: Groups, sizes: Sizes
+    points: ViewedPoints, beliefs: Beliefs, n_clusters: int, hard: Groups, sizes: Sizes
 ) -> Memberships:
     """Clusters that keep all that is hard, numbered by first row."""
     answers, count = beliefs.answers, max(n_clusters, hard.fewest_clusters)
@@ -60,13 +60,14 @@ def label_rows(
         moves = (indicator(labels, count).T @ indicator(final, final.max() + 1)).toarray()
         table = table @ normalize(moves + 1e-9, "l1")
     order = np.argsort(first_rows(final))
-    labels = final = np.argsort(order).astype(np.int32)[final]
+    del labels
+    final = np.argsort(order)[final]
     table, totals = table.take(order, axis=1), np.bincount(final, sizes.weights * ~points.empty)
     table[SHARES] = totals / totals.sum() if totals.any() else 1 / len(totals)
-    return _agreeing_with(labels, table, entries)
+    return _agreeing_with(final, table, entries)
 
 
-def _losses(table: Table, preferred: Indices, points: Points, beliefs: Beliefs) -> Table:
+def _losses(table: Table, preferred: Indices, points: ViewedPoints, beliefs: Beliefs) -> Table:
     """Memberships reach only the nearest clusters, so squared distances rank the others.
 
     Rows with a label or a soft pair move last.

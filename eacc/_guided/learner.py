@@ -15,7 +15,7 @@ from eacc._guided.model.answers import Answers
 from eacc._guided.model.inference import Beliefs, form_beliefs, require_room
 from eacc._guided.model.members import Members
 from eacc._guided.model.voting import Vote
-from eacc._guided.points import Points
+from eacc._guided.points import ViewedPoints
 from eacc._guided.questions.pairs import choose_pairs
 from eacc._guided.questions.points import choose_points
 
@@ -67,7 +67,7 @@ class Inference:
 class Learner:
     """Holds the members, which no answer changes, and the vote for the last number of clusters."""
 
-    def __init__(self, points: Points, n_partitions: int, seed: int) -> None:
+    def __init__(self, points: ViewedPoints, n_partitions: int, seed: int) -> None:
         self.points, self._n_partitions, self._seed = points, n_partitions, seed
         self._members: Members | None = None
         self._vote: Vote | None = None

@@ -19,7 +19,7 @@ _LIGHTEST = 1e-6  # of the heaviest row, so that products of weights stay in sin
 
 
 @dataclass(frozen=True)
-class Points:
+class ViewedPoints:
     views: Views
     X: Features
     places: Indices  # of the points in X

@@ -13,7 +13,7 @@ from eacc._guided.model import regression, stacking
 from eacc._guided.model.answers import Answers
 from eacc._guided.model.errors import ErrorModel
 from eacc._guided.model.merging import merge_cells
-from eacc._guided.points import Points
+from eacc._guided.points import ViewedPoints
 
 
 @pytest.mark.parametrize("kind", ["average", "even", "of_distances"])
@@ -37,7 +37,7 @@ def error_model(n, width, must=None, cannot=None, labels=None):
     parameters = {"n_clusters": width, "error_rate": "auto"}
     parameters |= {"min_cluster_size": None, "max_cluster_size": None}
     told = Knowledge.read(n, parameters, must, cannot, labels, None)
-    points = Points.of(Dataset.read(X, "test"), 1)
+    points = ViewedPoints.of(Dataset.read(X, "test"), 1)
     answers = Answers.of(told.constraints, told.labels, told.error_rates, points)
     return ErrorModel(answers, X, width)
 

@@ -11,7 +11,7 @@ cdef enum:
 
 
 @cython.final
-cdef class Search:
+cdef class ChainSearch:
     """The state of a breadth-first search, reusable without clearing."""
 
     cdef Py_ssize_t[::1] queue, depth, previous, reached_from
@@ -60,7 +60,7 @@ def shortest_chain(
     cdef Py_ssize_t n = classes.shape[0], best_depth = n, work = 0
     cdef Py_ssize_t origin, head, row, own, i
     cdef bint has_enemies, same_source, hurried
-    cdef Search search = Search(n)
+    cdef ChainSearch search = ChainSearch(n)
     cdef Py_ssize_t[::1] enemy_of = np.full(n, -1, dtype=np.intp)
     cdef Py_ssize_t[::1] class_entered = np.full(class_starts.shape[0], -1, dtype=np.intp)
     best = []

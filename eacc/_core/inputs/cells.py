@@ -36,7 +36,7 @@ _OTHER_DATE = re.compile(
 
 
 @dataclass(frozen=True)
-class Cells:
+class ColumnValues:
     """The values of one column: numbers or times in NumPy's types, or else a list of objects."""
 
     name: str | int

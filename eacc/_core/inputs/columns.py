@@ -7,7 +7,7 @@ from typing import Any, Self
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from eacc._core.inputs.cells import Category, Cells, Kind
+from eacc._core.inputs.cells import Category, ColumnValues, Kind
 from eacc._core.inputs.features import as_matrix, read_features
 from eacc._core.inputs.suspects import find_missing_codes, is_identifier
 from eacc._core.memory import require_memory
@@ -125,7 +125,7 @@ def _names(frame: nw.DataFrame) -> list[str | int]:
     return [name if type(name) in (str, int) else str(name) for name in frame.columns]
 
 
-def _split(X: DataLike, known: Columns | None, tables: bool) -> list[Cells] | None:
+def _split(X: DataLike, known: Columns | None, tables: bool) -> list[ColumnValues] | None:
     """The columns one by one, or None if X is only numbers, which convert whole."""
     has_categories = known is not None and bool(known.categories)
     if (frame := _as_frame(X)) is not None:
@@ -133,14 +133,14 @@ def _split(X: DataLike, known: Columns | None, tables: bool) -> list[Cells] | No
         plain = all(kind.is_numeric() for kind in kinds)
         if not len(frame) or (plain and not (known and (has_categories or known.times))):
             return None
-        return list(map(Cells.of_series, frame.iter_columns(), _names(frame)))
+        return list(map(ColumnValues.of_series, frame.iter_columns(), _names(frame)))
     if not isinstance(X, np.ndarray) or X.ndim != 2 or not X.size:
         return None
     if X.dtype.kind in "biufc" and not (has_categories and known and known.names is None):
         return None
     if X.dtype.kind in "OSU" and not has_categories and _converts_whole(X):
         return None
-    return [Cells.of_array(column, position) for position, column in enumerate(X.T)]
+    return [ColumnValues.of_array(column, position) for position, column in enumerate(X.T)]
 
 
 def _converts_whole(X: Array) -> bool:
@@ -155,7 +155,9 @@ def _converts_whole(X: Array) -> bool:
     return True
 
 
-def _find_columns(cells: list[Cells], names: list[str | int] | None, tables: bool) -> Columns:
+def _find_columns(
+    cells: list[ColumnValues], names: list[str | int] | None, tables: bool
+) -> Columns:
     kinds = dict(enumerate(column.kind(categories=tables) for column in cells))
     times: dict[int, Kind] = {j: kind for j, kind in kinds.items() if kind in ("date", "duration")}
     if not tables and 0 < len(times) < len(cells):
@@ -169,7 +171,7 @@ def _find_columns(cells: list[Cells], names: list[str | int] | None, tables: boo
     return Columns(len(cells), names, categories, times)
 
 
-def _encode(cells: list[Cells], columns: Columns, tables: bool) -> Floats:
+def _encode(cells: list[ColumnValues], columns: Columns, tables: bool) -> Floats:
     shape = len(cells[0].values), len(cells)
     require_memory(8 * shape[0] * shape[1], "A float64 copy of X", "Fit a sample of the rows.")
     matrix = np.empty(shape)
@@ -186,7 +188,7 @@ def _encode(cells: list[Cells], columns: Columns, tables: bool) -> Floats:
 
 
 def _refuse_identifiers(
-    X: Array, columns: Columns, frame: nw.DataFrame | None, cells: list[Cells] | None
+    X: Array, columns: Columns, frame: nw.DataFrame | None, cells: list[ColumnValues] | None
 ) -> None:
     if frame is None:
         integers = [set(map(type, column.values)) == {int} for column in cells or []]

@@ -10,7 +10,7 @@ from eacc._core.parallel import progress_bar
 from eacc._core.types import Array, Features, Floats, Seed
 from eacc._ensemble.draws import check_k_range, default_k_range, draw_partitions
 from eacc._ensemble.ensemble import Ensemble, invert, order_by_place, require_partitions
-from eacc._ensemble.graph.links import N_NEIGHBORS, Links, link_points
+from eacc._ensemble.graph.links import N_NEIGHBORS, PointGraph, link_points
 from eacc._ensemble.graph.partitions import GraphPartitioner
 from eacc._ensemble.graph.sweeps import count_kept
 from eacc._ensemble.overlap import order_by_overlap
@@ -21,7 +21,7 @@ _N_TRIALS = 8  # partitions that are grown only to find an order of the points
 
 
 def ordered_partitioner(
-    links: Links, weights: Floats | None, n_jobs: int | None
+    links: PointGraph, weights: Floats | None, n_jobs: int | None
 ) -> GraphPartitioner:
     """Renumber the points so that those of one cluster are close together in memory."""
     return _partitioner(links, weights, _ranks(links.neighbors, n_jobs))
@@ -104,7 +104,7 @@ def one_graph_partition(X: Features, weights: Floats | None, seed: int, k: int) 
 
 
 def _partitioner(
-    links: Links, weights: Floats | None, rank: Array | None = None
+    links: PointGraph, weights: Floats | None, rank: Array | None = None
 ) -> GraphPartitioner:
     of_row = links.point_of_row
     of_points = None if weights is None else np.bincount(of_row, weights).astype(np.float64)

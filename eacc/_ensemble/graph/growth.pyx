@@ -30,7 +30,7 @@ def grow(Edges edges, const Py_ssize_t[::1] starts, Py_ssize_t largest):
     A cluster stops growing at ``largest`` points. The first point that none has reached then starts
     another, and so on until all are labelled.
     """
-    cdef Search search = Search(edges, largest)
+    cdef Expansion search = Expansion(edges, largest)
     cdef Py_ssize_t i
     with nogil:
         for i in range(starts.shape[0]):
@@ -42,7 +42,7 @@ def grow(Edges edges, const Py_ssize_t[::1] starts, Py_ssize_t largest):
 
 def grow_the_rest(Edges edges, const int32_t[:] labels, Py_ssize_t n_clusters, Py_ssize_t largest):
     """The labels, with further clusters for the points that have -1."""
-    cdef Search search = Search(edges, largest)
+    cdef Expansion search = Expansion(edges, largest)
     cdef Py_ssize_t i
     search.n_clusters = n_clusters
     with nogil:
@@ -54,7 +54,7 @@ def grow_the_rest(Edges edges, const int32_t[:] labels, Py_ssize_t n_clusters, P
 
 
 @cython.final
-cdef class Search:
+cdef class Expansion:
     cdef Edges edges
     cdef Py_ssize_t largest, n_clusters, n_waiting, work
     cdef float[::1] distances

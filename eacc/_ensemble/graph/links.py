@@ -20,7 +20,7 @@ N_LANDMARKS = 50_000
 _FEW_FEATURES = 50  # with no more there are no hubs, and plain lengths follow shapes better
 
 
-class Links(NamedTuple):
+class PointGraph(NamedTuple):
     """A graph of points, the point that stands for each row, and a reader of some rows' points."""
 
     neighbors: Neighbors
@@ -33,17 +33,17 @@ class Links(NamedTuple):
         return self.n_features > _FEW_FEATURES
 
 
-def link_points(data: Dataset, n_jobs: int | None, verbose: bool = False) -> Links:
+def link_points(data: Dataset, n_jobs: int | None, verbose: bool = False) -> PointGraph:
     """The graph of the distinct rows."""
     if data.n_points == 1:
         graph = Neighbors(np.empty((1, 0), np.int32), np.empty((1, 0), np.float32))
     else:
         k = min(N_NEIGHBORS, data.n_points - 1)
         graph = neighbor_graph(data.X, k, distinct=data.first_row, n_jobs=n_jobs, verbose=verbose)
-    return Links(graph, data.point_of_row, data.take, data.X.shape[1])
+    return PointGraph(graph, data.point_of_row, data.take, data.X.shape[1])
 
 
-def link_chunks(data: Dataset, metric: str, n_jobs: int | None, verbose: bool) -> Links:
+def link_chunks(data: Dataset, metric: str, n_jobs: int | None, verbose: bool) -> PointGraph:
     """The same for rows that stay in a Dask array or a memory map."""
 
     def link(rows: Chunks) -> Neighbors:
@@ -58,12 +58,12 @@ def link_chunks(data: Dataset, metric: str, n_jobs: int | None, verbose: bool) -
         graph = link(open_chunks(data.X[first], n_jobs, verbose))
     else:
         graph = Neighbors(points.astype(np.int32)[indices[first]], lengths[first])
-    return Links(graph, points, partial(take_points, chunks, metric), chunks.shape[1])
+    return PointGraph(graph, points, partial(take_points, chunks, metric), chunks.shape[1])
 
 
 def link_landmarks(
     data: Dataset, metric: str, *, random_state: Seed, n_jobs: int | None, verbose: bool
-) -> Links:
+) -> PointGraph:
     """The graph of landmarks, each of which stands for the rows that are nearest to it."""
     chunks, weights = data.chunks(n_jobs, verbose), data.sample_weight
     metric = metric if data.chunked else "euclidean"  # rows in memory are points already

@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 from eacc._core.constraints.given import Constraints
 from eacc._core.types import Floats, Indices, Mask
 from eacc._guided.arithmetic import Table, indicator, sample
-from eacc._guided.points import Points
+from eacc._guided.points import ViewedPoints
 
 HEAVIEST = 10.0  # a pair of this weight is as good as certain
 _N_FROM_SOURCES = 1000
@@ -37,7 +37,9 @@ class Answers:
     error_rates: Floats  # of each answerer, and last of the pairs; NaN if it is to be learned
 
     @classmethod
-    def of(cls, given: Constraints, labels: Indices, error_rates: Floats, points: Points) -> Self:
+    def of(
+        cls, given: Constraints, labels: Indices, error_rates: Floats, points: ViewedPoints
+    ) -> Self:
         """``labels`` has the row, the answerer and the class of each. Of the sources, which only
         the decision step enforces, a sample of pairs serves as evidence."""
         apart = _pairs_within(given.sources)

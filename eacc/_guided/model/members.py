@@ -17,7 +17,7 @@ from eacc._guided import settings
 from eacc._guided.arithmetic import Table, divide, in_blocks
 from eacc._guided.features.views import View
 from eacc._guided.model.cells import Cells
-from eacc._guided.points import Points
+from eacc._guided.points import ViewedPoints
 from eacc._neighbors import Neighbors, neighbor_graph
 
 _N_WIDE = 6  # members for wide rows, which have one view and gain nothing from more
@@ -30,7 +30,7 @@ class Members:
     """The members of the ensemble, each a batch of partitions of one view's graph."""
 
     def __init__(
-        self, points: Points, n_partitions: int, seed: int, n_jobs: int | None, verbose: bool
+        self, points: ViewedPoints, n_partitions: int, seed: int, n_jobs: int | None, verbose: bool
     ) -> None:
         self.points, self.weights, self.n_jobs = points, points.weights, n_jobs
         self.are_all_neighbors = len(points) <= N_NEIGHBORS  # so that only distances tell

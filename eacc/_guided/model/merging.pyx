@@ -28,7 +28,7 @@ def merge_cells(
     is a size, and what a merge loses for each further such size that it takes.
     """
     pulled, matrix = ([], np.zeros((0, 0))) if pull is None else pull
-    cdef Clusters clusters = Clusters(sums, sizes, pulled, matrix, even, of_distances)
+    cdef Merger clusters = Merger(sums, sizes, pulled, matrix, even, of_distances)
     clusters.largest, clusters.penalty = limit
     cdef Py_ssize_t work = 0
     with nogil:
@@ -38,7 +38,7 @@ def merge_cells(
     return np.unique(clusters.owner, return_inverse=True)[1]
 
 
-cdef class Clusters:
+cdef class Merger:
     """A cluster is named after one of its cells, the one that is its own ``owner``."""
 
     cdef float[:, ::1] sums, pull

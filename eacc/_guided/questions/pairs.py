@@ -13,7 +13,7 @@ from eacc._guided import settings
 from eacc._guided.arithmetic import best_of_each, centres, off_centre, squared_distances
 from eacc._guided.model.inference import Beliefs
 from eacc._guided.model.voting import Vote
-from eacc._guided.points import Points
+from eacc._guided.points import ViewedPoints
 from eacc._guided.questions.open_pairs import Questions
 from eacc._guided.questions.points import choose_points
 
@@ -24,7 +24,7 @@ def choose_pairs(
     vote: Vote,
     beliefs: Beliefs,
     count: int,
-    points: Points,
+    points: ViewedPoints,
     constraints: Constraints,
     skip: Indices,
     first: Indices,
@@ -85,7 +85,7 @@ def _between_pieces(
     vote: Vote,
     beliefs: Beliefs,
     count: int,
-    points: Points,
+    points: ViewedPoints,
     constraints: Constraints,
     priority: Array,
 ) -> Indices:

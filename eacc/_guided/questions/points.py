@@ -8,7 +8,7 @@ from eacc._core.types import Indices
 from eacc._guided import settings
 from eacc._guided.arithmetic import Table, block_size, margins, sample, squared_distances
 from eacc._guided.model.inference import Beliefs
-from eacc._guided.points import Points
+from eacc._guided.points import ViewedPoints
 
 _CANDIDATES = 1000, 4000  # for a round of usual size, and at most
 _N_WITNESSES = 4000
@@ -16,7 +16,7 @@ _MOST_KNOWN = 40_000  # past this, a sample of the known rows covers the witness
 
 
 def choose_points(
-    points: Points, beliefs: Beliefs, count: int, allowed: Indices, known: Indices
+    points: ViewedPoints, beliefs: Beliefs, count: int, allowed: Indices, known: Indices
 ) -> Indices:
     """The best ``count`` of the ``allowed`` rows, best first.
 

@@ -16,7 +16,7 @@ def single_link(Graph graph, parts, ConstrainedSets sets, double floor):
     Each node waits in a heap with its best entry that could still join two sets. Most entries
     fall inside a set before their turn comes, and are never queued.
     """
-    cdef Edges edges = Edges(graph, parts, sets)
+    cdef SetEdges edges = SetEdges(graph, parts, sets)
     cdef Heaps memory = Heaps(graph.size, [graph.size])
     cdef Heap *heap = memory.heaps
     cdef Py_ssize_t node
@@ -36,7 +36,7 @@ def single_link(Graph graph, parts, ConstrainedSets sets, double floor):
 
 
 @cython.final
-cdef class Edges:
+cdef class SetEdges:
     """The graph's entries as edges between sets. An entry links all parts of its two nodes."""
 
     cdef Graph graph

@@ -30,7 +30,7 @@ def merge_best_first(
     double floor, Merges merges,
 ):
     """Go on merging while a mean is above ``floor >= 0``. Repeated pairs add up."""
-    cdef Edges edges = Edges(adjacency.sizes, pairs.shape[0])
+    cdef HubEdges edges = HubEdges(adjacency.sizes, pairs.shape[0])
     cdef Heap *owners = edges.owners.heaps
     cdef Py_ssize_t[::1] names = np.arange(adjacency.n_clusters, dtype=np.intp)  # in the adjacency
     cdef Py_ssize_t edge, a, b, work = 0
@@ -62,7 +62,7 @@ def merge_best_first(
 
 
 @cython.final
-cdef class Edges:
+cdef class HubEdges:
     cdef double[::1] sizes, sums
     cdef int32_t[::1] ends            # the cluster at each; ends 2i and 2i + 1 are one edge
     cdef int32_t[::1] ring, next_end  # of each cluster's ends, removed ones included

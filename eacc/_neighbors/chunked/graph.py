@@ -14,7 +14,7 @@ from eacc._neighbors.chunked.steps import Found, Plan, Reader, search_chunk, tak
 from eacc._neighbors.lists import EMPTY, Lists
 from eacc._neighbors.nearest import NearestRows, Neighbors
 from eacc._neighbors.points import DensePoints, as_points
-from eacc._neighbors.quantized.cells import SAMPLE_PER_CELL, Cells, nearest_cells
+from eacc._neighbors.quantized.cells import SAMPLE_PER_CELL, IndexCells, nearest_cells
 from eacc._neighbors.quantized.codes import Codes, Frame, spread
 from eacc._neighbors.quantized.search import (
     CHECKED_POINTS,
@@ -39,7 +39,7 @@ def chunked_graph(chunks: Chunks, k: int, *, metric: str, n_jobs: int | None = N
     n_rows, n_columns = chunks.shape
     if not 0 < k < n_rows:
         raise ValueError(f"Each of {n_rows} rows cannot have {k} neighbours.")
-    search = _Search(chunks, k, metric, n_jobs)
+    search = _Passes(chunks, k, metric, n_jobs)
     plan, lists = search.plan(), Lists(n_rows, k, own=True)
     if plan:
         for found in _scan(chunks, plan):
@@ -77,7 +77,7 @@ def _scan(chunks: Any, plan: Plan) -> Iterable[Found]:
     return cluster.scan(chunks, plan)
 
 
-class _Search:
+class _Passes:
     """The passes over the chunks that come before and after the scan."""
 
     def __init__(self, chunks: Chunks, k: int, metric: str, n_jobs: int | None) -> None:
@@ -112,7 +112,7 @@ class _Search:
         if len(self._queries) < CHECKED_POINTS:
             return None
         k, n_jobs = self._k, self._n_jobs
-        cells = Cells(self._sample, count_cells(self._n, k), n_jobs)
+        cells = IndexCells(self._sample, count_cells(self._n, k), n_jobs)
         truth, codes = self.nearest(self._queries, 2 * k + 1)
         # A query's nearest row is itself or a copy, and so stands for it.
         ends = true_pairs(truth.points[:, 0], truth.points)[1]
@@ -126,9 +126,9 @@ class _Search:
         n_groups = max(8, self._n * (row_bytes + 12 * k) // _GROUP_BYTES)
         return Plan(self.reader, k, cells.codes, n_probes, self._group(cells, n_groups), measured)
 
-    def _group(self, cells: Cells, n_groups: int) -> Array:
+    def _group(self, cells: IndexCells, n_groups: int) -> Array:
         """Cut the cells into groups of equal size, keeping near ones together."""
-        regions = Cells(cells.codes, n_groups, 1)
+        regions = IndexCells(cells.codes, n_groups, 1)
         regions_of_cells = nearest_cells(cells.codes, regions.codes, 1, 1).points[:, 0]
         order = np.argsort(regions_of_cells, kind="stable")
         homes = nearest_cells(self._sample, cells.codes, 1, self._n_jobs).points[:, 0]

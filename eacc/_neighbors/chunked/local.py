@@ -21,7 +21,7 @@ def scan(chunks: LocalChunks, plan: Plan) -> Iterator[Found]:
         embedded = read_chunk(chunks.take(rows[start:stop]), 0, reader.metric)
         return embedded if plan.measured else reader.codes(embedded).table
 
-    probes = np.concatenate(chunks.map("Cells", probe))
+    probes = np.concatenate(chunks.map("IndexCells", probe))
     groups = plan.rows_by_group(probes)
     with progress_bar("Neighbours", len(groups), chunks.verbose) as bar:
         for number, rows in enumerate(groups):

@@ -17,7 +17,7 @@ _ROUNDS = 2
 _MOST_PROBES = 128
 
 
-class Cells:
+class IndexCells:
     """Centres, trained on a sample. A point's *probes* are its nearest cells, its own first."""
 
     def __init__(self, sample: Codes, n_cells: int, n_jobs: int | None) -> None:

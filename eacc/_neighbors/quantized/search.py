@@ -8,7 +8,7 @@ from eacc._core.parallel import progress_bar
 from eacc._core.types import Array, Floats
 from eacc._neighbors.lists import EMPTY, Lists
 from eacc._neighbors.points import DensePoints, Points, as_points
-from eacc._neighbors.quantized.cells import SAMPLE_PER_CELL, Cells, group, nearest_cells
+from eacc._neighbors.quantized.cells import SAMPLE_PER_CELL, IndexCells, group, nearest_cells
 from eacc._neighbors.quantized.codes import Codes, Frame, spread
 from eacc._neighbors.quantized.pairs import Pairs, compare, everyone, measure
 
@@ -81,9 +81,9 @@ class QuantizedSearch:
             lists.add(short, found.points, found.lengths)
         return lists
 
-    def _train(self, n_cells: int, n_jobs: int | None) -> Cells:
+    def _train(self, n_cells: int, n_jobs: int | None) -> IndexCells:
         sample = spread(len(self._codes), SAMPLE_PER_CELL * n_cells)
-        return Cells(Codes(self._codes.table[sample]), n_cells, n_jobs)
+        return IndexCells(Codes(self._codes.table[sample]), n_cells, n_jobs)
 
     def _probe(
         self,
@@ -115,7 +115,7 @@ class CellSearch:
         self._codes = self._round(X)
         in_cells = Codes(self._codes.table[:n_in_cells])
         self._rest = everyone(self._codes)[n_in_cells:]
-        centres = Cells(in_cells, count_cells(n_in_cells, _QUERY_PROBES), 1).codes
+        centres = IndexCells(in_cells, count_cells(n_in_cells, _QUERY_PROBES), 1).codes
         homes = nearest_cells(in_cells, centres, 1, 1).points
         filled = np.unique(homes)
         self._centres = centres.take(filled)
