@@ -10,8 +10,8 @@ from functools import partial
 
 import numpy as np
 from datasets import some_pairs
+from guided_jobs import calibration_error
 from measure import best_time, peer, print_table, seconds
-from numpy.typing import NDArray
 from sklearn.datasets import make_blobs
 from sklearn.model_selection import KFold, cross_val_predict
 from trust import SETS, WRONG_SHARE, Indices, Trial, set_names, trials
@@ -139,12 +139,6 @@ def answerers(options: Namespace) -> None:
     _report(title, header, measure, options)
 
 
-def _calibration_error(claimed: NDArray[np.floating], right: NDArray[np.bool_]) -> float:
-    """The mean gap between the chance claimed and the share right, in ten bins of equal width."""
-    bins = np.minimum(10 * claimed, 9).astype(np.intp)
-    return np.abs(np.bincount(bins, claimed - right)).sum() / len(claimed)
-
-
 def calibration(options: Namespace) -> None:
     def measure(trial: Trial) -> list[float]:
         answers, errors = trial.answers(WRONG_SHARE), []
@@ -154,10 +148,10 @@ def calibration(options: Namespace) -> None:
         for count in trial.budget, n_fitted:
             model = trial.recluster(trial.some(answers[:n_fitted], count))
             right = _classes(model, model.labels_) == trial.y[:n_fitted]
-            errors.append(_calibration_error(model.confidence_, right))
+            errors.append(calibration_error(model.confidence_, right))
             chances = model.predict_proba(new)
             right = _classes(model, chances.argmax(axis=1)) == new_classes
-            errors.append(_calibration_error(chances.max(axis=1), right))
+            errors.append(calibration_error(chances.max(axis=1), right))
         return errors
 
     header = [f"{rows}: {of}" for rows in ("Up to 300", "All") for of in ("fitted", "new rows")]

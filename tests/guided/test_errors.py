@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from guided_cases import fitted, judge, reveal, wide_rows
 from scipy import sparse
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_digits, make_blobs
 
 from eacc import GuidedEAC, consistency_index, sample_pairs
 
@@ -85,6 +85,17 @@ def test_chances_stay_calibrated(model):
     chances = model.predict_proba(new)
     share = np.mean(model.cluster_classes_[chances.argmax(axis=1)] == classes)
     assert chances.max(axis=1).mean() == pytest.approx(share, abs=0.1)
+
+
+def test_wrong_labels_on_faint_classes_do_not_make_it_sure():
+    gaps = []
+    for seed in range(3):
+        rows, classes = make_blobs(1500, 128, centers=20, cluster_std=35, random_state=seed)
+        known = reveal(sloppy(0.25, seed, classes), range(200))
+        model = GuidedEAC(20, random_state=0).fit(rows, partial_labels=known)
+        share = np.mean(model.cluster_classes_[model.labels_] == classes)
+        gaps.append(model.predict_proba(rows).max(axis=1).mean() - share)
+    assert abs(np.mean(gaps)) < 0.08
 
 
 def test_a_fifth_of_the_pairs_wrong(model):

@@ -93,5 +93,7 @@ def form_beliefs(vote: Vote, answers: Answers, bounds: Bounds, level: Indices | 
     log_prior = experts.log_odds(weights)
     posterior = model.infer(log_prior, rates)
     settled = model.settle(log_prior, rates, posterior.memberships.argmax(axis=1))
-    memberships = polish(vote, experts.predict(weights), answers, posterior)
+    # The floor under the weights helps to tell wrong labels, but overstates what the experts know.
+    sureness = 1 - rates[answers.answerers].sum() / max(len(answers.answerers), 1)
+    memberships = polish(vote, experts.predict(weights), answers, posterior, float(sureness))
     return Beliefs(memberships, *experts.best(weights), answers, rates, posterior, settled)

@@ -17,8 +17,13 @@ from eacc._guided.model.voting import Vote
 _N_JUDGES = 1000  # points on which the confidence is matched
 
 
-def polish(vote: Vote, log_odds: Table, answers: Answers, posterior: Posterior) -> Table:
-    """An answered point has the mean memberships of its answered rows."""
+def polish(
+    vote: Vote, log_odds: Table, answers: Answers, posterior: Posterior, sureness: float = 1
+) -> Table:
+    """An answered point has the mean memberships of its answered rows.
+
+    The others are as sure, on the whole, as the log-odds times ``sureness`` would make them.
+    """
     members, wide = vote.members, vote.members.main_view.by_direction
     fixed, which = np.unique(answers.points[answers.filled], return_inverse=True)
     targets = centres(posterior.memberships[answers.filled], which, np.ones(len(which)))
@@ -48,9 +53,11 @@ def polish(vote: Vote, log_odds: Table, answers: Answers, posterior: Posterior) 
 
     power, free = 1.0, np.setdiff1d(sample(_N_JUDGES, len(points)), fixed)
     if answers and len(free):
-        powers, logs = np.linspace(0.3, 1, 6, dtype=np.float32), np.log(smoothed(free, 1))
+        powers, logs = np.linspace(0.1, 1, 7, dtype=np.float32), np.log(smoothed(free, 1))
         reached = [softmax(each * logs).max(axis=1).mean() for each in powers]
-        power = float(np.interp(softmax(log_odds[free]).max(axis=1).mean(), reached, powers))
+        power = float(
+            np.interp(softmax(sureness * log_odds[free]).max(axis=1).mean(), reached, powers)
+        )
     memberships = in_blocks(lambda rows: smoothed(rows, power), own.shape, members.n_jobs)
     memberships[fixed] = targets
     return memberships
