@@ -20,7 +20,7 @@ from eacc._guided.model.members import count_cells
 from eacc._guided.model.polishing import polish
 from eacc._guided.model.proposals import Bounds
 from eacc._guided.model.regression import basis_size
-from eacc._guided.model.stacking import first_rates, stack, usual_sharpness
+from eacc._guided.model.stacking import first_rates, stack, sureness, usual_sharpness
 from eacc._guided.model.voting import Vote
 
 
@@ -93,7 +93,7 @@ def form_beliefs(vote: Vote, answers: Answers, bounds: Bounds, level: Indices | 
     log_prior = experts.log_odds(weights)
     posterior = model.infer(log_prior, rates)
     settled = model.settle(log_prior, rates, posterior.memberships.argmax(axis=1))
-    # The floor under the weights helps to tell wrong labels, but overstates what the experts know.
-    sureness = 1 - rates[answers.answerers].sum() / max(len(answers.answerers), 1)
-    memberships = polish(vote, experts.predict(weights), answers, posterior, float(sureness))
+    memberships = polish(
+        vote, experts.predict(weights), answers, posterior, sureness(answers, rates)
+    )
     return Beliefs(memberships, *experts.best(weights), answers, rates, posterior, settled)

@@ -72,6 +72,17 @@ def stack(scores: Table, model: ErrorModel, given: Floats) -> tuple[Floats, Floa
     return best[:n_experts], rates
 
 
+def sureness(answers: Answers, rates: Floats) -> float:
+    """The share of their log-odds that the experts can claim for a row without a label.
+
+    The floor under the weights helps to tell wrong labels. Where those are few for each class, it
+    overstates what the experts know.
+    """
+    n_labels = max(len(answers.classes), 1)
+    scarcity = min(4 * settings.FEW_LABELS * answers.n_classes / n_labels, 1)
+    return 1 - scarcity * float(rates[answers.answerers].sum()) / n_labels
+
+
 def _log_likelihood(
     log_odds: Table, model: ErrorModel, rates: Floats
 ) -> tuple[float, Table, Floats]:
