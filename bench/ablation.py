@@ -17,9 +17,10 @@ from trust import scores, set_names
 
 from eacc._guided import settings
 
-# The settings under which a part does nothing. Those for columns matter only on tables with such
-# columns, where the tests try them.
+# The settings under which a part does nothing. Most of those for columns matter only on tables with
+# such columns, where the tests try them.
 WITHOUT: dict[str, tuple[dict[str, Any], list[str]]] = {
+    "Quieting a lone category": ({"ECHO": 1e-9}, ["told", "half"]),
     "The other views": ({"MEMBERS": ("ranged",) * 8}, ["told", "pairs", "half"]),
     "The choice of even or free sizes": ({"DECISIVENESS": 0}, ["told"]),
     "The mixture in the vote": ({"MIXTURE_ODDS": 1e-9}, ["told", "half"]),
@@ -33,10 +34,7 @@ WITHOUT: dict[str, tuple[dict[str, Any], list[str]]] = {
     "Doubt about paired rows": ({"PAIR_DOUBT": 1e-6}, ["chosen pairs"]),
     "The discriminants": ({"DISCRIMINANT_SAY": 0}, ["told", "half"]),
     "Evening out wide clusters": ({"EVENNESS": 0}, ["told", "half"]),
-    "Questions about pieces": (
-        {"PIECE_QUESTIONS": 0, "ROWS_PER_PIECE_QUESTION": math.inf},
-        ["chosen pairs"],
-    ),
+    "Questions about pieces": ({"ROWS_PER_PIECE_QUESTION": math.inf}, ["chosen pairs"]),
 }
 
 

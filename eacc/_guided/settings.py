@@ -14,6 +14,7 @@ EVENER = 0.6  # rows are set to one length if that leaves this share of their un
 MOST_LEVELS = 10  # with more values, the gaps in a column no longer part all neighbours
 LEAST_WEIGHT = 0.02  # of a column that agrees with nothing: it still tells equal rows apart
 FULL_AGREEMENT = 0.25  # of the median column's: with so much, a discrete column counts in full
+ECHO = 3.0  # a lone category must tell this times as much of the numbers as they do of each other
 REPEATS = 0.8  # a column repeats another that tells this share of its entropy, as rounding allows
 WHITENING = 1.0, 0.1  # mean variances added to each in the two whitened views, so noise stays faint
 
@@ -44,5 +45,4 @@ EVENNESS = 5.0  # the log-odds against a wide cluster of e times the mean size, 
 
 # Questions about pairs
 
-PIECE_QUESTIONS = 3  # for each cluster; after that, pairs that place single rows teach more
-ROWS_PER_PIECE_QUESTION = 40  # but in large data one row is nothing, so they go on for longer
+ROWS_PER_PIECE_QUESTION = 25  # after so many questions, pairs that place single rows teach more

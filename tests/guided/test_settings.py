@@ -5,6 +5,7 @@ from functools import partial
 from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 import pytest
 from guided_cases import fitted, judge, reveal, score, wide_rows
 from sklearn import datasets
@@ -67,18 +68,33 @@ def rare_values():
     return np.c_[rng.normal(1.1 * y[:, None], size=(600, 10)), flags], y
 
 
-NO_PIECES = {"PIECE_QUESTIONS": 0, "ROWS_PER_PIECE_QUESTION": math.inf}
+def species_and_sex():
+    """Two species are alike, and in each the males are a little larger."""
+    rng, y, male = np.random.default_rng(0), np.arange(600) % 3, np.arange(600) % 2
+    centres = np.array([[0, 0, 0, 0], [4, 0, 1, 0], [4, -4, 5, 4]])
+    return np.c_[rng.normal(centres[y] + 1.5 * male[:, None]), male], y
+
+
+def with_categories(gap, count, fidelity):
+    """Three numbers hold the classes, and each category names the class only some of the time."""
+    rng, y = np.random.default_rng(0), np.arange(900) % 3
+    named = np.where(rng.random((count, 900)) < fidelity, y, rng.integers(3, size=(count, 900)))
+    numbers = pd.DataFrame(rng.normal(gap * np.eye(3)[y]), columns=[*"xyz"])
+    return numbers.join(pd.DataFrame(named.T, columns=[*"abc"][:count]).astype("category")), y
+
+
 CASES = [
     ({"FENCE": 1e30}, with_outliers, "none", 0),
     ({"MEMBERS": ("ranged",) * 8}, faint_noise, "random pairs", 60),
     ({"DECISIVENESS": 0}, unequal, "none", 0),
     ({"MIXTURE_ODDS": 1e-9}, overlapping, "none", 0),
     ({"COMPACT": 1e9}, rare_values, "none", 0),
+    ({"ECHO": 1e-9}, species_and_sex, "none", 0),
     ({"RIDGE": 1e9}, one_feature, "random labels", 60),
     ({"STANDS_OUT": math.inf}, partial(one_feature, among=300), "random labels", 60),
     ({"DISCRIMINANT_SAY": 0}, even, "none", 0),
     ({"EVENNESS": 0}, even, "none", 0),
-    (NO_PIECES, paired_blobs, "chosen pairs", 20),
+    ({"ROWS_PER_PIECE_QUESTION": math.inf}, paired_blobs, "chosen pairs", 20),
 ]
 
 
@@ -107,6 +123,17 @@ def test_a_part_helps_when_half_of_the_classes_are_known(without, data):
         return consistency_index(y, fitted(X, y.max() + 1, seed, partial_labels=known).labels_)
 
     assert gain(measure, without) > 0.005
+
+
+@pytest.mark.parametrize("case", [(4, 1, 0.3), (3, 1, 0.5), (2, 1, 0.6), (2, 2, 0.6), (1, 3, 0.7)])
+def test_noisy_categories_do_not_decide_the_clusters(case):
+    X, y = with_categories(*case)
+    assert consistency_index(y, fitted(X, 3).labels_) > 0.85
+
+
+def test_a_true_category_beside_faint_numbers_does():
+    X, y = with_categories(1, 1, 0.9)
+    assert consistency_index(y, fitted(X, 3).labels_) > 0.9
 
 
 def test_questions_turn_to_the_clusters_that_have_no_label():

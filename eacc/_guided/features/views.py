@@ -1,6 +1,7 @@
 """Several ways to measure the distance between rows. The answers decide which ones count."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -102,6 +103,13 @@ class Views:
             matrices = {"raw": raw, "damped": damped, "white": white}
         for name, matrix in matrices.items():
             self.whitened = self.named[name] = self._first_alike(matrix)
+
+    @cached_property
+    def has_layers(self) -> bool:
+        """Whether discrete columns count enough to leave gaps, which are no sign of clusters."""
+        n_levels = 1 + np.count_nonzero(np.diff(np.sort(self._typical.T)) > 0, axis=1)
+        variances = self._typical.var(axis=0) * self.encoding.weights**2
+        return bool(variances @ (n_levels <= settings.MOST_LEVELS) > variances.sum() / 10)
 
     def embed(
         self, X: Features, rows: Indices, views: list[View], n_jobs: int | None

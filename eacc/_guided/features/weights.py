@@ -41,7 +41,9 @@ def weigh_columns(values: Table, source: Indices, is_indicator: Mask) -> Table:
     weighed = np.union1d(compared, np.flatnonzero(discrete))
     some = variables[sample(max(_MOST_VALUES // len(weighed), 500), len(values))]
     levels = np.column_stack([_levels(some[:, column], discrete[column]) for column in weighed])
-    agreement, repetition, copies = _agreement(levels, np.searchsorted(weighed, compared))
+    places = np.searchsorted(weighed, compared)
+    shares, repetition, copies = _agreement(levels, places)
+    agreement = shares.sum(axis=1)
     if not agreement.any() and not any(map(_has_valley, variables.T[continuous])):
         agreement, copies = repetition, np.ones_like(copies)  # no other structure is there to hide
     if agreement.any():
@@ -50,7 +52,10 @@ def weigh_columns(values: Table, source: Indices, is_indicator: Mask) -> Table:
         )
     else:
         earned = np.full(len(weighed), float(not continuous.any()))
-    earned = np.where(discrete[weighed], earned.clip(settings.LEAST_WEIGHT, 1), 1)
+    earned = earned.clip(max=1)
+    if not is_embedding:  # beside which a few columns leave no gap
+        earned[places] *= _beside_numbers(shares[places], discrete[compared])
+    earned = np.where(discrete[weighed], earned.clip(settings.LEAST_WEIGHT), 1)
     weights[weighed] = earned / np.sqrt(copies)
     if continuous.any() and discrete.any():
         # Two values fill their range far more than a continuous column does.
@@ -58,6 +63,21 @@ def weigh_columns(values: Table, source: Indices, is_indicator: Mask) -> Table:
         spreads = np.sqrt(np.bincount(source, variances))
         weights[discrete] *= np.minimum(np.median(spreads[continuous]) / spreads[discrete], 1)
     return weights[source]
+
+
+def _beside_numbers(shares: Floats, discrete: Mask) -> Floats:
+    """A factor for each variable that may only echo the continuous ones, with noise.
+
+    It would cut their clusters into layers. So unless the discrete variables bear each other out,
+    one counts in full only if it tells far more of the continuous ones than they do of each other.
+    """
+    of_numbers, count = shares[~discrete], np.count_nonzero(~discrete)
+    if not (of_numbers[:, ~discrete].any() and shares[discrete].any()):
+        return np.ones(len(shares))
+    lead = of_numbers.mean(axis=0) * count * (count - 1) / of_numbers[:, ~discrete].sum()
+    borne_out = shares[discrete][:, discrete].sum() / shares[discrete].sum()
+    factors = (lead.clip(1) / settings.ECHO) ** 2
+    return np.maximum(factors, borne_out / settings.FULL_AGREEMENT).clip(max=1)
 
 
 def _levels(column: Table, is_discrete: bool) -> Indices:
@@ -73,8 +93,8 @@ def _levels(column: Table, is_discrete: bool) -> Indices:
 def _agreement(levels: Indices, compared: Indices) -> tuple[Floats, Floats, Indices]:
     """What the ``compared`` variables tell of each variable, beyond chance.
 
-    Returns the summed shares of its entropy that are told by other facts, the same for those
-    that repeat it, and the number of variables that are the same as it, itself included.
+    Returns the share of its entropy that each other fact tells, the sum of that for those that
+    repeat it, and the number of variables that are the same as it, itself included.
     """
     n, n_variables = levels.shape
     n_levels = levels.max(axis=0).clip(0) + 1
@@ -101,7 +121,7 @@ def _agreement(levels: Indices, compared: Indices) -> tuple[Floats, Floats, Indi
     )
     copies = 1 + np.sum(told & tells, axis=1)
     shares = divide(sure, own) / copies[compared]
-    return shares.sum(axis=1, where=~(told | tells)), shares.sum(axis=1, where=told | tells), copies
+    return shares * ~(told | tells), shares.sum(axis=1, where=told | tells), copies
 
 
 def _information(

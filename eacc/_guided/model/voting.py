@@ -51,7 +51,7 @@ class Vote:
         self._incumbent = self._average(self._unguided)
         if not members.main_view.by_direction:
             self._admit(*self._mixture())
-            if members.dimension > _MOST_SHAPED:
+            if members.dimension > _MOST_SHAPED or members.points.views.has_layers:
                 self._admit(*self._kmeans())
 
     def hold(
@@ -143,7 +143,10 @@ class Vote:
         return Proposal.of_table(mixture, view), float(np.log(odds))
 
     def _kmeans(self) -> tuple[Proposal, float]:
-        """It wins if the votes only set apart some rare values, and miss the main differences."""
+        """It wins if the votes only set apart some rare values, and miss the main differences.
+
+        Votes that follow the gaps of discrete columns have less of a claim.
+        """
         members, main, own = self.members, self.members.main_view, self._incumbent.part_of_point
         labels = kmeans(members.smoothed(main), members.weights, self.width)
         gains = [
@@ -151,7 +154,8 @@ class Vote:
             for table in (members.table(cells.view) for cells in self.cells)
         ]
         overlap = members.walk @ indicator(labels, self.width)
-        odds = _log_odds(np.exp(np.log(gains).mean()) / settings.COMPACT)
+        bar = settings.COMPACT ** (0.5 if members.points.views.has_layers else 1)
+        odds = _log_odds(np.exp(np.log(gains).mean()) / bar)
         return Proposal(overlap, labels, np.arange(self.width), main), odds
 
     def _average(self, proposals: list[Proposal], labelled: Indices | None = None) -> Proposal:

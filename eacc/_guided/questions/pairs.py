@@ -57,9 +57,7 @@ def choose_pairs(
             likeliest_first = np.argsort(-memberships[point_of_row[row], clusters], kind="stable")
             questions.add_first(row, hubs[likeliest_first])
 
-    # The pieces come first, until each cluster has had its share of answers.
-    enough = max(settings.PIECE_QUESTIONS * vote.width, n_rows / settings.ROWS_PER_PIECE_QUESTION)
-    if len(answered) / 2 < enough:
+    if len(answered) / 2 < n_rows / settings.ROWS_PER_PIECE_QUESTION:
         questions.add_each(
             _between_pieces(vote, beliefs, count, points, constraints, priority), count
         )
