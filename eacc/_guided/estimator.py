@@ -395,17 +395,16 @@ class GuidedEAC(Clusterer):
         inference = self._infer(knowledge, sizes)
         points, beliefs = self._learner().points, inference.beliefs
         fitted = label_rows(points, beliefs, inference.n_clusters, knowledge.hard, sizes)
-        labels, table = fitted.labels(), fitted.table
-        del sizes
-        metric = choose_metric(self._data.X, labels[self._kept_rows], points.views, beliefs.view)
-
-        self._knowledge, self._memberships = knowledge.state(), tuple(fitted)
-        self._metric, self.labels_, self.n_clusters_ = metric.state(), labels, table.shape[1]
-        leads = margins(table).astype(np.float64).clip(0, 1)
-        self.confidence_ = leads[fitted.entries]
         believed = knowledge.constraints
         if len(beliefs.error_rates) > 2:  # several answerers may have labelled one row
             believed = knowledge.believing(beliefs.posterior.wrong_labels)
+        self._knowledge, self._memberships = knowledge.state(), tuple(fitted)
+        del knowledge, sizes  # each holds an array as long as the labels
+
+        labels, table = fitted.labels(), fitted.table
+        metric = choose_metric(self._data.X, labels[self._kept_rows], points.views, beliefs.view)
+        self._metric, self.labels_, self.n_clusters_ = metric.state(), labels, table.shape[1]
+        self.confidence_ = margins(table).astype(np.float64).clip(0, 1)[fitted.entries]
         self.cluster_classes_ = believed.cluster_classes(labels)
         self.error_rates_ = beliefs.error_rates[:-1]
         self.pair_error_rate_ = float(beliefs.error_rates[-1])

@@ -19,6 +19,9 @@ class Barriers:
     cannot_link: Indices
     sources: Indices
 
+    def __bool__(self) -> bool:
+        return bool(len(self.cannot_link) or self.labelled.any() or (self.sources >= 0).any())
+
     def sets(self, cluster_of_row: Indices) -> ConstrainedSets:
         """The rule for merging these clusters, none of which may break a barrier."""
         n_clusters = cluster_of_row.max() + 1

@@ -67,6 +67,8 @@ class Groups:
 
     @cached_property
     def clique_sizes(self) -> Indices:
+        if not self.barriers:  # so that very many free rows need no matrix
+            return np.zeros(1, np.intp)
         return np.bincount(self.cliques.indices, minlength=1)
 
     @property
@@ -90,7 +92,7 @@ class Groups:
 
     def kept_by(self, labels: Indices) -> bool:
         """Whether these clusters of the rows break nothing."""
-        if len(self) == len(labels) and not self.cliques.nnz:
+        if len(self) == len(labels) and not self.barriers:
             return True
         clusters = labels[first_rows(self.of_row)]
         return np.array_equal(clusters[self.of_row], labels) and not self.clashing(clusters).any()
