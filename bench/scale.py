@@ -49,7 +49,9 @@ def separate_groups(n: int) -> Labelled:
 def own_ensemble(n: int) -> Labelled:
     """A table of 50 partitions of the nine blobs, whose rows are in random order."""
     X, y = nine_blobs(n)
-    return np.ascontiguousarray(EAC(n_partitions=50, random_state=0).fit(X).partitions_), y
+    return np.ascontiguousarray(
+        EAC(ensemble="kmeans", n_partitions=50, random_state=0).fit(X).partitions_
+    ), y
 
 
 DATA = {
@@ -194,7 +196,9 @@ def records(options: Namespace) -> None:
 def threads(options: Namespace) -> None:
     name = "pendigits" if options.data else "digits"
     X, _ = load(name, options.data)
-    one, two = best_times([partial(EAC(10, n_jobs=n, random_state=0).fit, X) for n in (1, 2)], 5)
+    one, two = best_times(
+        [partial(EAC(10, ensemble="kmeans", n_jobs=n, random_state=0).fit, X) for n in (1, 2)], 5
+    )
     print_table(
         "EAC.fit on two threads",
         ["Data", "One thread", "Two threads", "Speed-up"],
@@ -205,7 +209,7 @@ def threads(options: Namespace) -> None:
 def _fit_large(n: int) -> tuple[float, Row]:
     X, y = nine_blobs(n)
     spent, start = watch_stages(time.process_time), time.process_time()
-    found = EAC(9, n_jobs=2, random_state=0).fit_predict(X)
+    found = EAC(9, ensemble="kmeans", n_jobs=2, random_state=0).fit_predict(X)
     total = time.process_time() - start
     stages = [seconds(spent[stage]) for stage in STAGES]
     return total, [*stages, f"{adjusted_rand_score(y, found):.3f}"]

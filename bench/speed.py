@@ -55,7 +55,7 @@ def fit(options: Namespace) -> None:
 
     def row(name: str) -> Row:
         X, y = data_set(name, options.data, options.quick)
-        model = EAC(len(np.unique(y)), random_state=0)
+        model = EAC(len(np.unique(y)), ensemble="kmeans", random_state=0)
         ours, _ = best_time(partial(model.fit, X))
         by_k = sorted(model.partitions_.T, key=lambda labels: len(np.unique(labels)))
         n_runs = 20 if len(X) < 5_000 else 4 if len(X) < 50_000 else 1
@@ -93,7 +93,7 @@ def fit(options: Namespace) -> None:
 
 def _fit_with_labels(name: str, folder: Path | None, quick: bool) -> Row:
     X, y = data_set(name, folder, quick)
-    model = EAC(len(np.unique(y)), random_state=0)
+    model = EAC(len(np.unique(y)), ensemble="kmeans", random_state=0)
     time, _ = best_time(partial(model.fit, X, partial_labels=some_labels(y)))
     labelled, free = model.labels_, model.recluster().labels_
     scores = [
