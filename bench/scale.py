@@ -89,7 +89,7 @@ def watch_stages(clock: Callable[[], float] = time.perf_counter) -> Counter[str]
 
 def _fit_eac(data: str, n: int, method: str, kind: str) -> tuple[float, Row]:
     X, y = DATA[data](n)
-    ensemble = "labels" if data == "own ensemble" else "auto"
+    ensemble = "labels" if data == "own ensemble" else "kmeans"
     model = EAC(y.max() + 1, linkage=method, ensemble=ensemble, random_state=0)
     spent = watch_stages()
     warnings.filterwarnings("ignore", "A clustering with n_clusters")  # it is scored as it stands
