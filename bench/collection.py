@@ -49,15 +49,19 @@ def four_weeks(name: str, folder: Path, seed: int) -> dict[str, float]:
     for _ in range(8):
         ask()
     result = dict.fromkeys(["new", "found", "opened", "false", "moved by add"], 0.0)
+    missed = np.empty(0, np.intp)  # a cluster for one of these is late, but not false
     for added, new in weeks:
         before = rows.assignments()
         opened = rows.add(X[added], added).opened
         result["moved by add"] += np.sum(rows.assignments(before.id).cluster != before.cluster)
         clusters = rows.assignments(added).cluster
-        counts = np.array([[np.sum(y[added][clusters == c] == k) for k in new] for c in opened])
-        counts, sizes = counts.reshape(-1, len(new)), np.bincount(clusters)[opened]
+        waiting = np.r_[new, missed]
+        counts = [[np.sum(y[added][clusters == c] == k) for k in waiting] for c in opened]
+        counts, sizes = np.reshape(counts, (-1, len(waiting))), np.bincount(clusters)[opened]
+        found = (4 * counts > sizes[:, None] + GROUP).any(axis=0)  # F1 over 0.5
+        missed = waiting[~found]
         result["new"] += len(new)
-        result["found"] += np.sum((4 * counts > sizes[:, None] + GROUP).any(axis=0))  # F1 over 0.5
+        result["found"] += found[: len(new)].sum()
         result["opened"] += len(opened)
         result["false"] += np.sum(2 * counts.sum(axis=1) <= sizes)
         rows.remove(rng.choice(rows.assignments().id, 50, replace=False))
