@@ -32,8 +32,8 @@ def _place(losses: Losses, groups: Groups, sizes: Sizes) -> Indices | None:
         return None
     if n_clusters == 1:
         return np.zeros_like(groups.of_row)
-    few_rows = are_small(n_clusters, len(losses.labels)) and not sizes
-    if few_rows and (found := _place_strays(losses, groups, sizes)) is not None:
+    by_strays = are_small(n_clusters, len(losses.labels)) and not sizes
+    if by_strays and (found := _place_strays(losses, groups, sizes)) is not None:
         return found
     groups, measured = _bundled(losses, groups, sizes)
     weights = sizes.of_clusters(groups.of_row)
@@ -72,21 +72,18 @@ def _place_strays(losses: Losses, groups: Groups, sizes: Sizes) -> Indices | Non
     torn = np.bincount(groups.of_row, own[groups.of_row] != losses.labels) > 0
     free = torn | (own < 0) | groups.clashing(own + 1)
     strays, fixed = np.flatnonzero(free), np.flatnonzero(~free)
-    if not len(strays):
+    most = min(n_clusters, MOST_VARIABLES // max(len(strays), 1), _MOST_OFFERED)
+    if not len(strays) or most < 2:
         return None
     members = sparse.csr_array((np.ones(len(fixed)), (fixed, own[fixed])), (len(own), n_clusters))
     cliques, taken = groups.cliques[strays], (groups.cliques.T @ members).tocsr()
     measured = np.where(free, np.cumsum(free) - 1, -1)[groups.of_row]
-    most = min(n_clusters, MOST_VARIABLES // len(strays), _MOST_OFFERED)
-    if most < 2:
-        return None
     offers = losses.options(measured, sizes.weights, most, lambda some: cliques[some] @ taken)
     for width in np.unique(np.minimum([8, 32, _MOST_OFFERED], most)):
         clusters, costs = np.tile(own, (width, 1)), np.zeros((width, len(own)))
         clusters[:, free], costs[:, free] = offers.clusters[:width], offers.losses[:width]
-        if (
-            found := solve(groups, Options(clusters, costs, n_clusters), free, sizes, 0.1)
-        ) is not None:
+        options = Options(clusters, costs, n_clusters)
+        if (found := solve(groups, options, free, sizes, effort=0.1)) is not None:
             return found[groups.of_row]
     return None
 

@@ -60,12 +60,9 @@ def label_rows(
         moves = (indicator(labels, count).T @ indicator(final, final.max() + 1)).toarray()
         table = table @ normalize(moves + 1e-9, "l1")
     order = np.argsort(first_rows(final))
-    if final is labels:
-        totals = np.bincount(preferred, totals, len(order))[order]
-    else:
-        totals = np.bincount(final, sizes.weights * ~points.empty)[order]
     del labels
-    table, final = table.take(order, axis=1), np.argsort(order)[final]
+    final = np.argsort(order)[final]
+    table, totals = table.take(order, axis=1), np.bincount(final, sizes.weights * ~points.empty)
     table[SHARES] = totals / totals.sum() if totals.any() else 1 / len(totals)
     return _agreeing_with(final, table, entries)
 

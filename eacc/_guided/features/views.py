@@ -19,6 +19,7 @@ from eacc._guided.features.encoding import (
     principal_axes,
     restore_encoding,
 )
+from eacc._guided.features.weights import count_levels
 
 _ALIKE = 0.05  # views whose distances differ by less than this share are not worth having twice
 
@@ -107,9 +108,9 @@ class Views:
     @cached_property
     def has_layers(self) -> bool:
         """Whether discrete columns count enough to leave gaps, which are no sign of clusters."""
-        n_levels = 1 + np.count_nonzero(np.diff(np.sort(self._typical.T)) > 0, axis=1)
+        discrete = count_levels(self._typical) <= settings.MOST_LEVELS
         variances = self._typical.var(axis=0) * self.encoding.weights**2
-        return bool(variances @ (n_levels <= settings.MOST_LEVELS) > variances.sum() / 10)
+        return bool(variances @ discrete > variances.sum() / 10)
 
     def embed(
         self, X: Features, rows: Indices, views: list[View], n_jobs: int | None

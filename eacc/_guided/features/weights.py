@@ -27,7 +27,7 @@ def weigh_columns(values: Table, source: Indices, is_indicator: Mask) -> Table:
     starts = np.flatnonzero(np.diff(source, prepend=-1))
     numbers = np.where(is_indicator, np.arange(1, len(source) + 1, dtype=np.float32), 1)
     variables = np.add.reduceat(values * numbers, starts, axis=1)
-    n_levels = 1 + np.count_nonzero(np.diff(np.sort(variables.T)) > 0, axis=1)
+    n_levels = count_levels(variables)
     few = n_levels <= min(settings.MOST_LEVELS, len(values) // 4)
     discrete = (n_levels > 1) & (is_indicator[starts] | few)
     continuous = (n_levels > 1) & ~discrete
@@ -63,6 +63,11 @@ def weigh_columns(values: Table, source: Indices, is_indicator: Mask) -> Table:
         spreads = np.sqrt(np.bincount(source, variances))
         weights[discrete] *= np.minimum(np.median(spreads[continuous]) / spreads[discrete], 1)
     return weights[source]
+
+
+def count_levels(columns: Table) -> Indices:
+    """The number of distinct values in each column, not counting NaN."""
+    return 1 + np.count_nonzero(np.diff(np.sort(columns.T)) > 0, axis=1)
 
 
 def _beside_numbers(shares: Floats, discrete: Mask) -> Floats:
