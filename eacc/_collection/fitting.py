@@ -16,6 +16,7 @@ from eacc._guided import GuidedEAC
 
 N_ANCHORS = {"edited": 30, "opened": 5, "renamed": 5}
 SURE = 0.4  # the confidence of a fit that is evidence enough to move a row
+SURER = 2 / 3  # the same with no new answer, when most lesser moves only trade one error for another
 
 
 class Fit:
@@ -73,7 +74,8 @@ class Fit:
         proposed = _match(model.labels_, state, [*fixed, *self.anchors])
         clusters = _keep_hard_answers(state, current, proposed)
 
-        moves = _has_evidence(current, proposed, model.confidence_)
+        bar = SURER if answered is None else SURE
+        moves = _has_evidence(current, proposed, model.confidence_, bar)
         if answered is not None:
             moves &= np.isin(proposed, proposed[answered]) | np.isin(current, current[answered])
         if self.estimator.min_cluster_size or self.estimator.max_cluster_size:
@@ -158,10 +160,9 @@ def _match(labels: Indices, state: State, fixed: list[int]) -> Indices:
     return numbers[labels]
 
 
-def _has_evidence(current: Indices, proposed: Indices, confidence: Floats) -> Mask:
+def _has_evidence(current: Indices, proposed: Indices, confidence: Floats, bar: float) -> Mask:
     """A cluster opens or closes whole, if the fit is sure of most of its rows, or not at all."""
-    sure = confidence > SURE
-    moves = sure.copy()
+    moves, sure = confidence > bar, confidence > SURE
     for own, other in (current, proposed), (proposed, current):
         rows = ~np.isin(own, cluster_ids(other))
         moves[rows] = (2 * np.bincount(own, sure) > np.bincount(own))[own[rows]]

@@ -21,7 +21,7 @@ THINNING = 0.2  # the share of old rows that such a ball is expected to have, ov
 PUSH = 0.5  # how far a ball shies from the old rows nearest it; 0 makes it one around its mean
 
 _N_REPELLING = 30  # those rows
-_N_STEPS = 4
+_N_STEPS = 2
 _MOST_SEEDS = 200
 
 

@@ -16,7 +16,7 @@ from eacc._core.types import Features, Floats, Indices
 from eacc._evidence.exemplars import centrality
 from eacc._guided import settings
 from eacc._guided.arithmetic import N_SAMPLED, centres, divide, sample
-from eacc._guided.features.encoding import fit_encoding, principal_axes
+from eacc._guided.features.encoding import fit_encoding
 from eacc._neighbors import NearestRows, Neighbors
 
 Metric = Callable[[Features], Features]  # from rows to points
@@ -30,27 +30,20 @@ def learn_metric(X: Features, columns: Columns, clusters: Indices) -> Metric:
     """``clusters`` are those of the first rows.
 
     Wide rows are compared by direction. In narrow ones, a column counts the more, the less it
-    varies within clusters. Words are not reduced to axes, which would hide those of a new group.
+    varies within clusters. No axes are dropped, as a new group lies along those that old rows lack.
     """
     if sparse.issparse(X) and X.shape[1] > settings.MOST_AXES:
         return lambda rows: normalize(rows).astype(np.float32)
     encoding = fit_encoding(X, np.isin(np.arange(X.shape[1]), list(columns.categories)))
-    typical, weights = encoding.typical(X), encoding.weights
+    weights = encoding.weights
     if not encoding.by_direction:
-        known, labels = (
-            encoding.transform(X[: len(clusters)]),
-            np.unique(clusters, return_inverse=True)[1],
-        )
-        within, total = (
-            (known - centres(known, labels, np.ones(len(labels)))[labels]).var(axis=0),
-            known.var(axis=0),
-        )
+        known = encoding.transform(X[: len(clusters)])
+        labels = np.unique(clusters, return_inverse=True)[1]
+        within = (known - centres(known, labels, np.ones(len(labels)))[labels]).var(axis=0)
+        total = known.var(axis=0)
         weights = weights * np.sqrt(np.maximum(divide(total, within + total / 10), 1))
-    if len(weights) <= settings.MOST_AXES:
-        return lambda rows: encoding.transform(rows) * weights
-    axes = weights[:, None] * principal_axes(typical * weights, settings.MOST_AXES)[1]
     finish = normalize if encoding.by_direction else np.asarray
-    return lambda rows: finish(encoding.transform(rows) @ axes)
+    return lambda rows: finish(encoding.transform(rows) * weights)
 
 
 def metric_of(state: State) -> Metric:

@@ -108,6 +108,22 @@ def test_adding_opens_a_cluster_for_a_new_class_alone(data):
     assert clusters(rows, rows.suggest_points(1)) == change.opened
 
 
+def test_a_new_class_is_found_along_an_axis_that_the_old_rows_lack():
+    rng, classes = np.random.default_rng(0), np.r_[np.arange(1500) % 10, [10] * 30]
+    hidden = rng.normal(rng.normal(size=(10, 150))[np.arange(1530) % 10] / 2)
+    features = np.c_[hidden, 15 * (classes == 10)] @ np.linalg.qr(rng.normal(size=(400, 151)))[0].T
+    rows = collect(features[:1200], range(1200), 10)
+    [opened] = rows.add(features[1200:], range(1200, 1530)).opened
+    assert np.mean((clusters(rows) == opened) == (classes == 10)) > 0.995
+
+
+def test_a_refit_leaves_close_calls_where_they_are():
+    features, _ = wide_rows([60] * 20, spread=1.5)
+    rows = collect(features[:600], range(600), 20)
+    rows.add(features[600:], range(600, 1200))
+    assert len(rows.refit().moved) <= 0.03 * len(rows)
+
+
 def test_removed_rows_leave_no_trace(tmp_path):
     table = pd.DataFrame(X).add_prefix("x").assign(note=np.where(y == 3, "secret", "plain"))
     rows = collect(table)
