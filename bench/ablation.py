@@ -34,7 +34,6 @@ WITHOUT: dict[str, tuple[dict[str, Any], list[str]]] = {
     "Doubt about paired rows": ({"PAIR_DOUBT": 1e-6}, ["chosen pairs"]),
     "The discriminants": ({"DISCRIMINANT_SAY": 0}, ["told", "half"]),
     "Evening out wide clusters": ({"EVENNESS": 0}, ["told", "half"]),
-    "Questions about pieces": ({"ROWS_PER_PIECE_QUESTION": math.inf}, ["chosen pairs"]),
 }
 
 

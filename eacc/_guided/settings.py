@@ -9,10 +9,9 @@ Constants that only bound time, memory or rounding stay with their code.
 MOST_AXES = 100  # wider data are reduced to their principal axes, as the rest is mostly noise
 FENCE = 2.0  # a value is wild this far past the 1st or 99th percentile, in units of their gap
 SKEWED = 0.3  # the log-likelihood that a logarithm must gain, for each value
-MOSTLY_ZERO = 0.25  # dense rows with a smaller share of other values are read as sparse ones
 EVENER = 0.6  # rows are set to one length if that leaves this share of their unevenness
 MOST_LEVELS = 10  # with more values, the gaps in a column no longer part all neighbours
-LEAST_WEIGHT = 0.02  # of a column that agrees with nothing: it still tells equal rows apart
+LAYERED = 0.1  # the share of the variance at which discrete columns leave gaps between the rows
 FULL_AGREEMENT = 0.25  # of the median column's: with so much, a discrete column counts in full
 ECHO = 3.0  # a lone category must tell this times as much of the numbers as they do of each other
 REPEATS = 0.8  # a column repeats another that tells this share of its entropy, as rounding allows
@@ -23,6 +22,7 @@ WHITENING = 1.0, 0.1  # mean variances added to each in the two whitened views, 
 # The view of each member. With no answers to judge by, equal ranges are most often right.
 MEMBERS = ("ranged", "damped", "ranged", "raw", "ranged", "white", "damped", "ranged")
 EVEN_ALLOWANCE = 1.67  # even sizes part up to 1.6 times more neighbours on even classes, else more
+MOST_SHAPED = 3.5  # dimensions; in more, neighbours are too far apart to trace a shape
 COMPACT = 1.25  # k-means leads if it explains this many times the variance that the others do
 DECISIVENESS = 40.0  # so only a ratio within a tenth of either of those leaves both sides a say
 MIXTURE_ODDS = 3.0  # for the Gaussian mixture against the linkages, if it parts no more neighbours
@@ -38,11 +38,8 @@ RIDGE = 0.3  # the views have unit size, so one kernel suits them all
 STANDS_OUT = 3.0  # the best of many columns must explain this times what the median one does
 SHARPNESS = 5.0  # the log-odds that a unanimous expert stands for, with two clusters
 SUREST = 0.35  # the share of the labels on which the experts are taken to be right
+OVERRULING = 4.0  # to overrule a right label costs this many times as much as to keep a wrong one
 FEW_LABELS = 4.0  # of a class: with so many, half of its extent is known
 PAIR_DOUBT = 0.3  # the chance that the experts misplace a row of a pair, however sure they are
 DISCRIMINANT_SAY = 0.3  # of their log-odds, which count every axis as independent
 EVENNESS = 5.0  # the log-odds against a wide cluster of e times the mean size, if sizes look even
-
-# Questions about pairs
-
-ROWS_PER_PIECE_QUESTION = 25  # after so many questions, pairs that place single rows teach more

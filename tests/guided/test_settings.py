@@ -7,7 +7,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 import pytest
-from guided_cases import fitted, judge, reveal, score, wide_rows
+from guided_cases import fitted, reveal, score, wide_rows
 from sklearn import datasets
 
 from eacc import consistency_index
@@ -94,7 +94,6 @@ CASES = [
     ({"STANDS_OUT": math.inf}, partial(one_feature, among=300), "random labels", 60),
     ({"DISCRIMINANT_SAY": 0}, even, "none", 0),
     ({"EVENNESS": 0}, even, "none", 0),
-    ({"ROWS_PER_PIECE_QUESTION": math.inf}, paired_blobs, "chosen pairs", 20),
 ]
 
 
@@ -144,14 +143,28 @@ def test_questions_turn_to_the_clusters_that_have_no_label():
     assert y[fitted(X, 3, partial_labels=known).suggest_points(1)[0]] == 2
 
 
+def test_right_labels_on_odd_rows_are_seldom_overruled():
+    X, y = datasets.make_blobs(600, centers=[(0, 0), (1.5, 0)], random_state=0)
+
+    def kept(seed):
+        rows = np.random.default_rng(seed).permutation(600)[:200]
+        model = fitted(X, 2, seed, partial_labels=reveal(y, rows))
+        return np.mean(model.cluster_classes_[model.labels_[rows]] == y[rows])
+
+    assert gain(kept, {"OVERRULING": 1}) > 0.01
+
+
+def test_discrete_columns_are_not_left_to_a_gaussian_mixture():
+    def measure(seed):
+        rng, y = np.random.default_rng(seed), np.arange(500) % 10
+        lamps = (rng.random((10, 8)) < 0.5)[y] ^ (rng.random((500, 8)) < 0.1)
+        return consistency_index(y, fitted(lamps, 10, seed).labels_)
+
+    with patch.object(Views, "has_layers", False):
+        without = np.mean([measure(seed) for seed in range(4)])
+    assert np.mean([measure(seed) for seed in range(4)]) > without + 0.005
+
+
 def test_no_column_of_an_embedding_is_stretched():
     X, y = even()
     assert Views(X, Dataset.read(X, "test").columns).relevant(X, np.eye(30)[y]) is None
-
-
-def test_questions_turn_from_the_pieces_that_were_told_apart():
-    X, y = even()
-    model = fitted(X, 30)
-    answers = judge(y, model.suggest_pairs(30))
-    following = model.recluster(**answers).suggest_pairs(30)
-    assert np.mean(~np.isin(following, answers["cannot_link"])) > 0.4

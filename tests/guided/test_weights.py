@@ -5,7 +5,6 @@ import pytest
 from scipy import sparse
 from sklearn.metrics import mutual_info_score
 
-from eacc._guided import settings
 from eacc._guided.features.encoding import fit_encoding
 from eacc._guided.features.weights import _information
 
@@ -41,7 +40,7 @@ def answer(fidelity, seed):
 def test_unrelated_columns_do_not_vouch_for_each_other(n_numbers, numbers, categories):
     weights = weigh(NUMBERS[:n_numbers] + numbers, categories)
     assert (weights[:n_numbers] == 1).all()
-    assert (weights[n_numbers:] <= settings.LEAST_WEIGHT).all()
+    assert (weights[n_numbers:] <= LEAST_WEIGHT).all()
 
 
 def test_one_fact_in_two_units_weighs_as_in_one():
@@ -51,11 +50,11 @@ def test_one_fact_in_two_units_weighs_as_in_one():
 
 def test_categories_that_agree_count_in_full_though_some_agree_more():
     weights = weigh([], [answer(0.8, 1), answer(0.8, 2), answer(0.8, 3), answer(0.5, 4), FACT])
-    np.testing.assert_allclose(weights, [1, 1, 1, 1, settings.LEAST_WEIGHT])
+    np.testing.assert_allclose(weights, [1, 1, 1, 1, LEAST_WEIGHT])
 
 
 def test_equal_categories_count_where_nothing_else_has_structure():
-    assert weigh([NOISE], [GROUP, GROUP])[1:].min() > 5 * settings.LEAST_WEIGHT
+    assert weigh([NOISE], [GROUP, GROUP])[1:].min() > 5 * LEAST_WEIGHT
 
 
 def test_categories_that_all_agree_with_nothing_count_alike():
@@ -65,7 +64,7 @@ def test_categories_that_all_agree_with_nothing_count_alike():
 def test_discrete_columns_of_a_wide_table_are_weighed_too():
     numbers = np.random.default_rng(1).normal(GROUP, size=(200, N))
     weights = weigh(list(numbers), [answer(0.8, 1), FACT])
-    assert weights[-1] <= settings.LEAST_WEIGHT < weights[-2] / 5
+    assert weights[-1] <= LEAST_WEIGHT < weights[-2] / 5
 
 
 def test_information_is_that_of_each_pair():

@@ -8,6 +8,7 @@ from eacc._core.types import Array, Features, Floats
 from eacc._guided import settings
 from eacc._guided.arithmetic import divide, sample, squared_distances
 
+_MOSTLY_ZERO = 0.25  # dense rows with a smaller share of other values are read as sparse ones
 _N_COMPARED = 500  # rows enough to see how they are spaced
 FEWEST_AXES = 32  # of an embedding; among fewer columns, a row's length is one of few facts
 
@@ -17,7 +18,7 @@ def are_like_counts(X: Features) -> bool:
     if sparse.issparse(X):
         return True
     filled = np.mean(X != 0, axis=0)
-    if filled.mean() > settings.MOSTLY_ZERO or np.isnan(X).any():
+    if filled.mean() > _MOSTLY_ZERO or np.isnan(X).any():
         return False
     return bool(filled.max() < 0.9 or np.allclose(X, unit_rows(X), atol=1e-3))
 

@@ -110,7 +110,7 @@ class Views:
         """Whether discrete columns count enough to leave gaps, which are no sign of clusters."""
         discrete = count_levels(self._typical) <= settings.MOST_LEVELS
         variances = self._typical.var(axis=0) * self.encoding.weights**2
-        return bool(variances @ discrete > variances.sum() / 10)
+        return bool(variances @ discrete > settings.LAYERED * variances.sum())
 
     def embed(
         self, X: Features, rows: Indices, views: list[View], n_jobs: int | None

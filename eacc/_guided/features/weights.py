@@ -13,6 +13,8 @@ from eacc._core.types import Floats, Indices, Mask
 from eacc._guided import settings
 from eacc._guided.arithmetic import Table, divide, indicator, sample
 
+LEAST_WEIGHT = 0.02  # of a column that agrees with nothing: it still tells equal rows apart
+
 _MOST_COMPARED = 128  # columns enough to measure agreement with the rest
 _MOST_VALUES = 1_000_000  # of a wider table, fewer rows are read
 _MOST_BINS = 6  # of equal counts, into which a continuous column is cut
@@ -55,7 +57,7 @@ def weigh_columns(values: Table, source: Indices, is_indicator: Mask) -> Table:
     earned = earned.clip(max=1)
     if not is_embedding:  # beside which a few columns leave no gap
         earned[places] *= _beside_numbers(shares[places], discrete[compared])
-    earned = np.where(discrete[weighed], earned.clip(settings.LEAST_WEIGHT), 1)
+    earned = np.where(discrete[weighed], earned.clip(LEAST_WEIGHT), 1)
     weights[weighed] = earned / np.sqrt(copies)
     if continuous.any() and discrete.any():
         # Two values fill their range far more than a continuous column does.

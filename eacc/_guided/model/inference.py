@@ -11,6 +11,7 @@ import numpy as np
 
 from eacc._core.memory import require_memory
 from eacc._core.types import Floats, Indices
+from eacc._guided import settings
 from eacc._guided.arithmetic import Table, divide
 from eacc._guided.features.views import View
 from eacc._guided.model.answers import Answers
@@ -92,7 +93,8 @@ def form_beliefs(vote: Vote, answers: Answers, bounds: Bounds, level: Indices | 
     weights, _ = stack(experts.scores, model, rates)
     log_prior = experts.log_odds(weights)
     posterior = model.infer(log_prior, rates)
-    settled = model.settle(log_prior, rates, posterior.memberships.argmax(axis=1))
+    cautious = np.append(rates[:-1] / settings.OVERRULING, rates[-1])
+    settled = model.settle(log_prior, cautious, posterior.memberships.argmax(axis=1))
     memberships = polish(
         vote, experts.predict(weights), answers, posterior, sureness(answers, rates)
     )

@@ -21,8 +21,6 @@ from eacc._guided.model.members import Members
 from eacc._guided.model.mixture import explained, kmeans, refine
 from eacc._guided.model.proposals import NEGLIGIBLE, Bounds, Proposal, average
 
-_MOST_SHAPED = 3.5  # dimensions; in more, neighbours are too far apart to trace a shape
-
 
 class Vote:
     """All that the vote for ``width`` clusters needs and that does not depend on the answers."""
@@ -50,8 +48,10 @@ class Vote:
         ]
         self._incumbent = self._average(self._unguided)
         if not members.main_view.by_direction:
-            self._admit(*self._mixture())
-            if members.dimension > _MOST_SHAPED or members.points.views.has_layers:
+            has_layers = members.points.views.has_layers
+            if not has_layers:  # a Gaussian would shrink onto one level of a discrete column
+                self._admit(*self._mixture())
+            if members.dimension > settings.MOST_SHAPED or has_layers:
                 self._admit(*self._kmeans())
 
     def hold(
@@ -103,11 +103,8 @@ class Vote:
 
     def _guided(self, answers: Answers, largest: float) -> list[Proposal]:
         """Cells of wide rows are impure, so the pull of many labels would chain them together."""
-        wide, width, n_labels = (
-            self.members.main_view.by_direction,
-            self.width,
-            len(answers.classes),
-        )
+        wide, width = self.members.main_view.by_direction, self.width
+        n_labels = len(answers.classes)
         dense = wide and n_labels > 2 * settings.FEW_LABELS * answers.n_classes
         pulling = answers.keeping(np.full(n_labels, not dense), answers.pulls != 0)
         pulls = len(pulling.labelled) or len(pulling.pairs) or largest < 1
