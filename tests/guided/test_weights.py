@@ -6,7 +6,7 @@ from scipy import sparse
 from sklearn.metrics import mutual_info_score
 
 from eacc._guided.features.encoding import fit_encoding
-from eacc._guided.features.weights import _information
+from eacc._guided.features.weights import LEAST_WEIGHT, _information
 
 N = 1500
 _rng = np.random.default_rng(0)
