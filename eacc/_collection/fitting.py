@@ -16,9 +16,7 @@ from eacc._guided import GuidedEAC
 
 N_ANCHORS = {"edited": 30, "opened": 5, "renamed": 5}
 SURE = 0.4  # the confidence of a fit that is evidence enough to move a row
-SURER = (
-    2 / 3
-)  # the same with no new answer, when lesser moves mostly trade one error for another
+SURER = 2 / 3  # the same with no new answer, when lesser moves mostly trade one error for another
 
 
 class Fit:

@@ -27,7 +27,7 @@ _TASKS_PER_BATCH = 16
 
 # The index of all the rows is often larger than their co-association. So a large one is made for
 # one wave of blocks at a time, at the cost of a pass over the labels for each.
-_WAVE_BYTES = 48 * 2**20  # or a byte for each label, if that is more
+_WAVE_BYTES = 48 * 2**20  # or two bytes for each label, if that is more
 _MOST_WAVES = 8
 
 
@@ -37,18 +37,14 @@ class VoteCounter:
     def __init__(
         self, ensemble: Ensemble, places: Indices, n_jobs: int | None, verbose: bool
     ) -> None:
-        self._ensemble, self._places, self._n_jobs, self._verbose = (
-            ensemble,
-            places,
-            n_jobs,
-            verbose,
-        )
+        self._ensemble, self._places = ensemble, places
+        self._n_jobs, self._verbose = n_jobs, verbose
         self._dtype = np.min_scalar_type(len(ensemble))
         self._blocks = np.arange(-(-len(places) // BLOCK))
         self._what = f"The co-association of {len(places):,} distinct rows"
 
         index_bytes = len(ensemble) * self._split(self._blocks, 0, 1)[0].nbytes
-        wave_bytes = max(_WAVE_BYTES, len(ensemble) * len(places))
+        wave_bytes = max(_WAVE_BYTES, 2 * len(ensemble) * len(places))
         n_waves = min(-(-index_bytes // wave_bytes), _MOST_WAVES, len(self._blocks))
         self._waves = np.array_split(self._blocks, n_waves)
         require_memory(

@@ -1,8 +1,8 @@
 """Counting votes, for a block of 32 rows at a time.
 
 The part of a cluster that lies in one block is a *piece*, held as a bit mask. Where nearby rows
-share clusters there are far fewer pieces than rows, and a piece casts its votes for another row
-with a single vector addition.
+share clusters there are far fewer pieces than rows, and a piece casts its votes for a member of its
+cluster with a single vector addition.
 """
 
 import numpy as np
@@ -11,8 +11,7 @@ from eacc._core.arrays import enlarged
 
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uintptr_t
-from libc.stdlib cimport qsort
-from libc.string cimport memcpy, memset
+from libc.string cimport memchr, memcpy, memset
 
 from eacc._core.simd.isa cimport lowest_bit, prefetch
 
@@ -27,15 +26,13 @@ ctypedef fused count:
     uint32_t
 
 cdef struct Piece:
-    # Listed by block: where its cluster's list starts.
-    # Listed by cluster: its block, with the bits inverted on the last piece of the cluster.
-    int32_t link
+    int32_t start  # of its cluster among the members
     uint32_t rows
 
 cdef struct Partition:
     const int32_t *block_starts
-    const Piece *by_block
-    const Piece *by_cluster
+    const Piece *pieces
+    const int32_t *members  # the rows of each cluster, with the bits of its last one inverted
 
 
 def split_into_pieces(
@@ -47,57 +44,53 @@ def split_into_pieces(
     """
     cdef Py_ssize_t n_rows = rows.shape[0], n_blocks = (n_rows + LANES - 1) // LANES
     cdef Py_ssize_t n_clusters = max(np.max(labels) + 1, 0)
-    cdef uint8_t[::1] wanted = np.zeros(n_clusters + 1, dtype=np.uint8)  # at the label + 1
     cdef int32_t[::1] latest = np.full(n_clusters, -1, dtype=np.int32)
-    cdef int32_t[::1] bounds = np.zeros(n_clusters + 1, dtype=np.int32)
-    cdef int32_t[::1] starts = np.empty(n_blocks + 1, dtype=np.int32)
-    cdef int32_t[::1] clusters = np.empty(n_rows, dtype=np.int32)
-    cdef uint32_t[::1] masks = np.zeros(n_rows, dtype=np.uint32)
-    cdef Py_ssize_t block, i
-    cdef int32_t cluster, piece, is_new, n_pieces = 0
+    cdef int32_t[::1] sizes = np.zeros(n_clusters, dtype=np.int32)
+    cdef int32_t[::1] wanted = np.empty(n_rows, dtype=np.int32)
+    cdef int32_t[::1] ends = np.empty(n_clusters, dtype=np.int32)
+    cdef int32_t[::1] starts = np.zeros(n_blocks + 1, dtype=np.int32)
+    cdef int32_t[::1] clusters = np.empty(LANES * blocks.shape[0], dtype=np.int32)
+    cdef uint32_t[::1] masks = np.zeros(LANES * blocks.shape[0], dtype=np.uint32)
+    cdef Py_ssize_t block, i, k
+    cdef int32_t cluster, piece, first, is_new, n_pieces = 0, n_members = 0
 
     with nogil:
-        for block in range(blocks.shape[0]):
-            for i in range(blocks[block] * LANES, min((blocks[block] + 1) * LANES, n_rows)):
-                wanted[max(labels[rows[i]] + 1, 0)] = True
-        wanted[0] = False
-        for block in range(n_blocks):
-            starts[block] = n_pieces
+        for k in range(blocks.shape[0]):
+            block, first = blocks[k], n_pieces
             for i in range(block * LANES, min((block + 1) * LANES, n_rows)):
                 cluster = labels[rows[i]]
-                if not wanted[max(cluster + 1, 0)]:
+                if cluster < 0:
                     continue
-                is_new = latest[cluster] < starts[block]  # unpredictable, so no branch on it
+                is_new = latest[cluster] < first  # unpredictable, so no branch on it
                 piece = latest[cluster] + is_new * (n_pieces - latest[cluster])
                 latest[cluster], clusters[piece] = piece, cluster
                 masks[piece] |= 1U << (i % LANES)
                 n_pieces += is_new
-        starts[n_blocks] = n_pieces
-
-    # Only the pieces from the first given block to the last are listed by block.
-    cdef int32_t low = starts[blocks[0]], high = starts[blocks[blocks.shape[0] - 1] + 1]
-    cdef Py_ssize_t n_listed = <Py_ssize_t>n_pieces + high - low
-    cdef int32_t[::1] packed = np.empty(n_blocks + 1 + 2 * n_listed, dtype=np.int32)
-    cdef Piece *by_block = <Piece *>(&packed[0] + n_blocks + 1)
-    cdef Piece *by_cluster = by_block + high - low
-    with nogil:
-        for block in range(n_blocks + 1):
-            packed[block] = min(max(starts[block], low), high) - low
-        for piece in range(n_pieces):
-            bounds[clusters[piece] + 1] += 1
+            starts[block], starts[block + 1] = first, n_pieces
+        for i in range(n_rows):
+            cluster = labels[rows[i]]
+            if cluster >= 0 and latest[cluster] >= 0:
+                wanted[n_members] = i
+                n_members += 1
+                sizes[cluster] += 1
         for cluster in range(n_clusters):
-            bounds[cluster + 1] += bounds[cluster]
-            latest[cluster] = bounds[cluster]
-        for block in range(n_blocks):
-            for piece in range(starts[block], starts[block + 1]):
-                cluster = clusters[piece]
-                i = latest[cluster]
-                latest[cluster] += 1
-                if low <= piece < high:
-                    by_block[piece - low] = Piece(bounds[cluster], masks[piece])
-                by_cluster[i] = Piece(block, masks[piece])
-                if latest[cluster] == bounds[cluster + 1]:
-                    by_cluster[i].link = ~block
+            ends[cluster] = sizes[cluster] + (ends[cluster - 1] if cluster else 0)
+
+    cdef Py_ssize_t offset = n_blocks + 1 + 2 * <Py_ssize_t>n_pieces
+    cdef int32_t[::1] packed = np.empty(offset + n_members, dtype=np.int32)
+    cdef Piece *pieces = <Piece *>(&packed[0] + n_blocks + 1)
+    cdef int32_t *members = &packed[0] + offset
+    with nogil:
+        packed[: n_blocks + 1] = starts
+        packed[n_blocks] = n_pieces
+        for piece in range(n_pieces):
+            cluster = clusters[piece]
+            pieces[piece] = Piece(ends[cluster] - sizes[cluster], masks[piece])
+        for k in range(n_members):
+            i = wanted[k]
+            cluster = labels[rows[i]]
+            members[ends[cluster] - sizes[cluster]] = i ^ -(sizes[cluster] == 1)
+            sizes[cluster] -= 1
     return np.asarray(packed)
 
 
@@ -112,7 +105,8 @@ cdef class PieceIndex:
 
     def __init__(self, packs, Py_ssize_t n_rows):
         cdef const int32_t *starts
-        cdef const Piece *by_block
+        cdef const int32_t *members
+        cdef const Piece *pieces
         self.n_rows, self.n_blocks = n_rows, (n_rows + LANES - 1) // LANES
         self.n_partitions = len(packs)
         table = np.empty(self.n_partitions * sizeof(Partition), dtype=np.uint8)
@@ -120,43 +114,40 @@ cdef class PieceIndex:
         self.partitions = <Partition *><uintptr_t>table.ctypes.data
         for index, packed in enumerate(packs):
             starts = <const int32_t *><uintptr_t>packed.ctypes.data
-            by_block = <const Piece *>(starts + self.n_blocks + 1)
-            self.partitions[index] = Partition(starts, by_block, by_block + starts[self.n_blocks])
+            pieces = <const Piece *>(starts + self.n_blocks + 1)
+            members = <const int32_t *>(pieces + starts[self.n_blocks])
+            self.partitions[index] = Partition(starts, pieces, members)
 
 
 @cython.final
 cdef class Tally:
-    """The rows that one block has voted for: a bit mask in each of the blocks that it reached."""
+    """The rows that one block has voted for. Flags on their blocks make them quick to find."""
 
-    cdef uint32_t[::1] reached_rows
-    cdef int32_t[::1] reached_blocks
+    cdef uint8_t[::1] reached_rows, reached_blocks
     cdef int32_t[::1] columns
-    cdef Py_ssize_t n_reached
 
     def __init__(self, PieceIndex pieces):
-        self.reached_rows = np.zeros(pieces.n_blocks, dtype=np.uint32)
-        self.reached_blocks = np.empty(pieces.n_blocks, dtype=np.int32)
-        self.columns = np.empty(pieces.n_rows, dtype=np.int32)
+        self.reached_rows = np.zeros(pieces.n_blocks * LANES, dtype=np.uint8)
+        self.reached_blocks = np.zeros(pieces.n_blocks, dtype=np.uint8)
+        self.columns = np.empty(pieces.n_rows + 1, dtype=np.int32)
 
     cdef Py_ssize_t list_columns(self) noexcept nogil:
         """Move the reached rows into ``columns`` in rising order, and return their number."""
-        cdef Py_ssize_t i, n_columns = 0
-        cdef int32_t block
-        cdef uint32_t rows
-        qsort(&self.reached_blocks[0], self.n_reached, sizeof(int32_t), compare)
-        for i in range(self.n_reached):
-            block = self.reached_blocks[i]
-            rows, self.reached_rows[block] = self.reached_rows[block], 0
-            while rows:
-                self.columns[n_columns] = block * LANES + lowest_bit(rows)
-                n_columns += 1
-                rows &= rows - 1
-        self.n_reached = 0
+        cdef uint8_t *first = &self.reached_blocks[0]
+        cdef uint8_t *end = first + self.reached_blocks.shape[0]
+        cdef uint8_t *flag = <uint8_t *>memchr(first, 1, end - first)
+        cdef uint8_t *rows = &self.reached_rows[0]
+        cdef int32_t *columns = &self.columns[0]
+        cdef Py_ssize_t row, start, n_columns = 0
+        while flag:
+            start = (flag - first) * LANES
+            for row in range(start, start + LANES):
+                columns[n_columns] = row
+                n_columns += rows[row]
+            memset(rows + start, 0, LANES)
+            flag[0] = 0
+            flag = <uint8_t *>memchr(flag, 1, end - flag)
         return n_columns
-
-
-cdef int compare(const void *a, const void *b) noexcept nogil:
-    return (<const int32_t *>a)[0] - (<const int32_t *>b)[0]
 
 
 cdef Py_ssize_t count_block(
@@ -168,40 +159,58 @@ cdef Py_ssize_t count_block(
     """
     cdef count ones[LANES]
     cdef count *target
-    cdef const Piece *other
+    cdef const int32_t *member
+    cdef uint8_t *reached_rows = &tally.reached_rows[0]
+    cdef uint8_t *reached_blocks = &tally.reached_blocks[0]
     cdef Partition partition
-    cdef Py_ssize_t index, piece, lane, reached
+    cdef Py_ssize_t index, piece, lane, k
+    cdef size_t row
     cdef uint32_t rows
     for index in range(pieces.n_partitions):
         partition = pieces.partitions[index]
         if index + 2 < pieces.n_partitions:
             prefetch_clusters(pieces.partitions[index + 2], block)
         for piece in range(partition.block_starts[block], partition.block_starts[block + 1]):
-            rows = partition.by_block[piece].rows
+            rows = partition.pieces[piece].rows
             for lane in range(0, LANES, 8):
                 memcpy(&ones[lane], spread + 8 * (rows >> lane & 255), 8 * sizeof(count))
-            other = partition.by_cluster + partition.by_block[piece].link
+            member = partition.members + partition.pieces[piece].start
             while True:
-                reached, rows = max(other.link, ~other.link), other.rows
-                if not tally.reached_rows[reached]:
-                    tally.reached_blocks[tally.n_reached] = reached
-                    tally.n_reached += 1
-                tally.reached_rows[reached] |= rows
-                while rows:
-                    target = votes + (reached * LANES + lowest_bit(rows)) * LANES
-                    for lane in range(LANES):
-                        target[lane] += ones[lane]
-                    rows &= rows - 1
-                if other.link < 0:
+                k = member[0]
+                row = max(k, ~k)
+                reached_rows[row] = reached_blocks[row // LANES] = 1
+                target = votes + row * LANES
+                for lane in range(LANES):
+                    target[lane] += ones[lane]
+                if k < 0:
                     break
-                other += 1
+                member += 1
     return tally.list_columns()
 
 
 cdef inline void prefetch_clusters(Partition partition, Py_ssize_t block) noexcept nogil:
     cdef Py_ssize_t piece
     for piece in range(partition.block_starts[block], partition.block_starts[block + 1]):
-        prefetch(partition.by_cluster + partition.by_block[piece].link)
+        prefetch(partition.members + partition.pieces[piece].start)
+
+
+cdef Py_ssize_t drop_faint(
+    int32_t *columns, Py_ssize_t n, count *votes, uint32_t fewest
+) noexcept nogil:
+    """Keep the columns in which some lane has the ``fewest`` votes, and clear the others."""
+    cdef Py_ssize_t k, lane, n_kept = 0
+    cdef count most, kept
+    cdef count *lanes
+    for k in range(n):
+        lanes, most = votes + <Py_ssize_t>columns[k] * LANES, 0
+        for lane in range(LANES):
+            most = max(most, lanes[lane])
+        kept = most >= fewest
+        for lane in range(LANES):
+            lanes[lane] &= -kept
+        columns[n_kept] = columns[k]
+        n_kept += kept
+    return n_kept
 
 
 BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
@@ -224,6 +233,8 @@ def count_sparse(
     with nogil:
         for block in range(stop - start):
             n_columns = count_block(pieces, start + block, tally, &votes[0, 0], &spread[0, 0])
+            if fewest_votes > 1:
+                n_columns = drop_faint(&tally.columns[0], n_columns, &votes[0, 0], fewest_votes)
             room = n_entries + LANES * n_columns + 1
             if room > columns.shape[0]:
                 with gil:

@@ -10,27 +10,27 @@ from eacc._neighbors.index import Index
 from eacc._neighbors.inverted import InvertedSearch
 from eacc._neighbors.lists import Lists
 from eacc._neighbors.points import DensePoints, Points
-from eacc._neighbors.quantized.search import QuantizedSearch
+from eacc._neighbors.quantized.search import COVERAGE, QuantizedSearch
 
 _SPARE = 2  # sites past a ball, which show that it is whole unless they tie with its last
 
 WideSearch = QuantizedSearch | InvertedSearch
 
 
-def wide_search(points: Points, exact: bool, n_jobs: int | None = 1) -> WideSearch:
+def wide_search(points: Points, coverage: float, n_jobs: int | None = 1) -> WideSearch:
     """The search that needs no tree. Among sparse points it is always exact."""
     if isinstance(points, DensePoints):
-        return QuantizedSearch(points, exact, n_jobs)
+        return QuantizedSearch(points, coverage, n_jobs)
     return InvertedSearch(points)
 
 
 class BruteIndex(Index):
     """Compares each query with every site that a bound does not rule out."""
 
-    exact = True
+    coverage = 1.0
 
     def __init__(self, sites: Points) -> None:
-        self.sites, self._search = sites, wide_search(sites, self.exact)
+        self.sites, self._search = sites, wide_search(sites, self.coverage)
         self._own: Lists | None = None
         self.block_size = max(32, 2**32 // (sites.values.size + 32 * len(sites)))
 
@@ -73,4 +73,4 @@ class BruteIndex(Index):
 class ApproximateIndex(BruteIndex):
     """Compares each site with those in the nearest cells, and so may miss a few of a ball."""
 
-    exact = False
+    coverage = COVERAGE

@@ -12,6 +12,7 @@ from eacc._neighbors.brute import BruteIndex, WideSearch, wide_search
 from eacc._neighbors.index import Index
 from eacc._neighbors.lists import Lists
 from eacc._neighbors.points import DensePoints, Points, as_points
+from eacc._neighbors.quantized.search import COVERAGE
 from eacc._neighbors.search import arrange, block_size, choose_index
 from eacc._neighbors.tree import Tree, spatial_order
 
@@ -45,14 +46,16 @@ def neighbor_graph(
     k: int,
     *,
     exact: bool | None = None,
+    coverage: float = COVERAGE,
     distinct: Indices | None = None,
     n_jobs: int | None = None,
     verbose: bool = False,
 ) -> Neighbors:
     """Each row's ``k`` nearest other rows, the same for every ``n_jobs`` and CPU.
 
-    Unless ``exact``, it may miss up to 3% of them. ``None`` is exact for up to 10,000 rows. Given
-    the positions of some ``distinct`` rows, it is the graph of those alone, with no copy made.
+    Unless ``exact``, it finds about the share ``coverage`` of them. ``None`` is exact for up to
+    10,000 rows. Given the positions of some ``distinct`` rows, it is the graph of those alone, with
+    no copy made.
     """
     n_rows = points.shape[0] if distinct is None else len(distinct)
     if not 0 < k < n_rows:
@@ -63,7 +66,9 @@ def neighbor_graph(
         kept = stand_in = distinct
     exact = len(kept) <= _MOST_EXACT_ROWS if exact is None else exact
     sites = as_points(points).take(kept)
-    lists = _open_search(sites, k, exact, n_jobs).among_themselves(k, n_jobs, verbose)
+    search = _open_search(sites, k, 1 if exact else coverage, n_jobs)
+    lists = search.among_themselves(k, n_jobs, verbose)
+    del search
     indices, lengths = Neighbors.of(lists.points, lists.lengths, sites.exponent)
     if len(kept) == len(stand_in):
         return Neighbors(indices, lengths)
@@ -78,7 +83,7 @@ class NearestRows:
         if among is not None:
             self._rows = np.intersect1d(self._rows, among, assume_unique=True)
         self._sites = as_points(X).take(self._rows)
-        self._search = _open_search(self._sites, 1, exact=True)
+        self._search = _open_search(self._sites, 1, coverage=1)
 
     def find(self, X: Features, n_jobs: int | None) -> Indices:
         """The position of the nearest fitted row to each row of X."""
@@ -141,15 +146,15 @@ class _TreeSearch:
 
 
 def _open_search(
-    sites: Points, k: int, exact: bool, n_jobs: int | None = 1
+    sites: Points, k: int, coverage: float, n_jobs: int | None = 1
 ) -> "_TreeSearch | WideSearch":
     arranged, _ = arrange(sites)
     if isinstance(arranged, Tree):
         ones = np.ones(len(sites), dtype=np.int32)
-        index = choose_index(arranged, ones, k, "auto" if exact else "approximate")
+        index = choose_index(arranged, ones, k, "auto" if coverage == 1 else "approximate")
         if not isinstance(index, BruteIndex):  # which would read its balls off such lists
             return _TreeSearch(index, arranged)
-    return wide_search(sites, exact, n_jobs)
+    return wide_search(sites, coverage, n_jobs)
 
 
 def _without_spare_copies(rows: Dataset, most: int) -> tuple[Indices, Indices]:

@@ -16,6 +16,7 @@ from eacc._neighbors import Neighbors, chunked_graph, neighbor_graph, read_chunk
 from eacc._neighbors.landmarks import draw_rows, find_landmarks
 
 N_NEIGHBORS = 15
+COVERAGE = 0.95  # of the true neighbours; more takes up to twice as long, for the same consensus
 N_LANDMARKS = 50_000
 _FEW_FEATURES = 50  # with no more there are no hubs, and plain lengths follow shapes better
 
@@ -39,7 +40,9 @@ def link_points(data: Dataset, n_jobs: int | None, verbose: bool = False) -> Poi
         graph = Neighbors(np.empty((1, 0), np.int32), np.empty((1, 0), np.float32))
     else:
         k = min(N_NEIGHBORS, data.n_points - 1)
-        graph = neighbor_graph(data.X, k, distinct=data.first_row, n_jobs=n_jobs, verbose=verbose)
+        graph = neighbor_graph(
+            data.X, k, coverage=COVERAGE, distinct=data.first_row, n_jobs=n_jobs, verbose=verbose
+        )
     return PointGraph(graph, data.point_of_row, data.take, data.X.shape[1])
 
 

@@ -28,7 +28,7 @@ def weigh_columns(values: Table, source: Indices, is_indicator: Mask) -> Table:
     """
     starts = np.flatnonzero(np.diff(source, prepend=-1))
     numbers = np.where(is_indicator, np.arange(1, len(source) + 1, dtype=np.float32), 1)
-    variables = np.add.reduceat(values * numbers, starts, axis=1)
+    variables = np.add.reduceat(values * numbers, starts, axis=1) if is_indicator.any() else values
     n_levels = count_levels(variables)
     few = n_levels <= min(settings.MOST_LEVELS, len(values) // 4)
     discrete = (n_levels > 1) & (is_indicator[starts] | few)

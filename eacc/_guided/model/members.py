@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 from eacc._core.parallel import map_blocks
 from eacc._core.types import Array
 from eacc._ensemble.graph.ensemble import count_edge_votes
-from eacc._ensemble.graph.links import N_NEIGHBORS
+from eacc._ensemble.graph.links import COVERAGE, N_NEIGHBORS
 from eacc._ensemble.graph.partitions import across_gaps
 from eacc._granularity import Levels, find_levels
 from eacc._guided import settings
@@ -24,6 +24,8 @@ _N_WIDE = 6  # members for wide rows, which have one view and gain nothing from 
 _N_EDGES = 30  # of each point, on which votes are counted; a partition's clusters are as large
 _N_CELLS = 100, 600
 _TRACE = 1e-3  # of the votes, for an edge that got none, so that no point is left without a link
+# Among many wide points, the far edges with few votes take much of the time and change nothing.
+_MOST_UNTHINNED, _N_KEPT, _FAINT = 10_000, 5, 1 / 8
 
 
 class Members:
@@ -112,7 +114,9 @@ class Members:
         if len(self.points) == 1:
             return Neighbors(np.zeros((1, 1), np.int32), np.zeros((1, 1), np.float32))
         k = min(_N_EDGES, len(self.points) - 1)
-        return neighbor_graph(self._tables[view], k, n_jobs=self.n_jobs, verbose=verbose)
+        return neighbor_graph(
+            self._tables[view], k, coverage=COVERAGE, n_jobs=self.n_jobs, verbose=verbose
+        )
 
     def _walk(self, view: View) -> sparse.csr_array:
         """The matrix that averages each point with its neighbours.
@@ -137,6 +141,9 @@ class Members:
             reach = np.where(lengths > 0, divide(lengths[:, -1][ends], lengths), 1).clip(_TRACE, 1)
         reach[across_gaps(lengths)] = _TRACE
         edges = _as_matrix(ends, (shares + _TRACE) * reach**2 / 2)
+        if view.by_direction and len(ends) > _MOST_UNTHINNED:
+            edges.data[((shares < _FAINT) & (np.arange(ends.shape[1]) >= _N_KEPT)).ravel()] = 0
+            edges.eliminate_zeros()
         twins = sparse.diags_array(1 - 1 / self.points.repeats.astype(np.float32))
         return edges + edges.T + twins
 

@@ -12,10 +12,10 @@ from eacc._neighbors.quantized.cells import SAMPLE_PER_CELL, IndexCells, group, 
 from eacc._neighbors.quantized.codes import Codes, Frame, spread
 from eacc._neighbors.quantized.pairs import Pairs, compare, everyone, measure
 
-# The promised recall is 0.97. The sample is held to more, since its own error is about 0.004.
+# The share of the true neighbours that the probes must find. It is above the promised recall of
+# 0.97, since rounding loses a few more, and the sample that checks it errs by about 0.004.
+COVERAGE = 0.985
 CHECKED_POINTS = 256
-CHECKED_RECALL = 0.98
-COVERAGE = 0.985  # of the true neighbours, which the probes must find; rounding then loses a few
 
 _FIRST_PROBES = 2  # that give the exact search its first radii
 _EXACT_CELL_SIZE = 256
@@ -28,10 +28,10 @@ def count_cells(n: int, k: int) -> int:
 
 
 class QuantizedSearch:
-    """Scans pairs of codes. ``exact`` applies to `among_themselves`; `find` is always exact."""
+    """Scans pairs of codes. A ``coverage`` of 1 makes `among_themselves` exact; `find` always is."""
 
-    def __init__(self, points: DensePoints, exact: bool, n_jobs: int | None) -> None:
-        self.exact, self._frame = exact, Frame.around(points)
+    def __init__(self, points: DensePoints, coverage: float, n_jobs: int | None) -> None:
+        self.exact, self._coverage, self._frame = coverage == 1, coverage, Frame.around(points)
         self._codes = Codes.of(points, self._frame, n_jobs)
 
     def find(self, queries: Points, k: int, n_jobs: int | None) -> Lists:
@@ -65,14 +65,14 @@ class QuantizedSearch:
         sample = spread(len(codes), CHECKED_POINTS, seed=1)
         truth = find_exactly(codes.take(sample), codes, k + 1, n_jobs)
         involved, ends = true_pairs(sample, truth.points)
-        n_probes = cells.probes_needed(codes.take(involved), ends, COVERAGE, n_jobs)
+        n_probes = cells.probes_needed(codes.take(involved), ends, self._coverage, n_jobs)
         if not n_probes:
             return None
         members, visitors = _visits(
             nearest_cells(codes, cells.codes, n_probes, n_jobs).points, len(cells)
         )
         lists = self._probe(members, visitors, k + k // 4 + 1, k, n_jobs, verbose)
-        if np.mean(lists.lengths[sample] <= truth.lengths[:, -1:]) < CHECKED_RECALL:
+        if np.mean(lists.lengths[sample] > truth.lengths[:, -1:]) > (1 - self._coverage) * 4 / 3:
             # The codes are too coarse to rank the neighbours, so let them only rule pairs out.
             pairs = zip(members + visitors, members + members, strict=True)
             compare(codes, codes, pairs, lists, n_jobs, mutual=True)
