@@ -1,4 +1,4 @@
-"""From log-odds to memberships, with linear discriminants and the neighbours as further evidence.
+"""From log-odds to memberships, with linear discriminants as further evidence.
 
 Those settle close calls, but are not calibrated, so the result is made no surer on the whole.
 """
@@ -27,7 +27,7 @@ def polish(
     members, wide = vote.members, vote.members.main_view.by_direction
     fixed, which = np.unique(answers.points[answers.filled], return_inverse=True)
     targets = centres(posterior.memberships[answers.filled], which, np.ones(len(which)))
-    points, walk = members.table(members.main_view), members.walk
+    points = members.table(members.main_view)
 
     gaussians = Gaussians(points, members.weights, vote.width)
     some = gaussians.sampled
@@ -41,24 +41,18 @@ def polish(
         scores = log_odds[some] + points[some] @ slopes + offsets
         offsets += _evening(scores, members.weights[some], settings.EVENNESS * vote.chance_of_even)
 
-    def discriminated(rows: slice) -> Table:
-        return softmax(log_odds[rows] + points[rows] @ slopes + offsets)
-
-    own = in_blocks(discriminated, log_odds.shape, members.n_jobs)
-    own[fixed] = targets
-
-    def smoothed(rows: slice | Indices, power: float) -> Table:
-        chances = own[rows] + walk[rows] @ own
-        return softmax(power * np.log(chances)) if power < 1 else chances / 2
+    def discriminated(rows: slice | Indices) -> Table:
+        return log_odds[rows] + points[rows] @ slopes + offsets
 
     power, free = 1.0, np.setdiff1d(sample(_N_JUDGES, len(points)), fixed)
     if answers and len(free):
-        powers, logs = np.linspace(0.1, 1, 7, dtype=np.float32), np.log(smoothed(free, 1))
-        reached = [softmax(each * logs).max(axis=1).mean() for each in powers]
-        power = float(
-            np.interp(softmax(sureness * log_odds[free]).max(axis=1).mean(), reached, powers)
-        )
-    memberships = in_blocks(lambda rows: smoothed(rows, power), own.shape, members.n_jobs)
+        powers, scores = np.linspace(0.1, 1, 7, dtype=np.float32), discriminated(free)
+        reached = [softmax(each * scores).max(axis=1).mean() for each in powers]
+        wanted = softmax(sureness * log_odds[free]).max(axis=1).mean()
+        power = float(np.interp(wanted, reached, powers))
+    memberships = in_blocks(
+        lambda rows: softmax(power * discriminated(rows)), log_odds.shape, members.n_jobs
+    )
     memberships[fixed] = targets
     return memberships
 

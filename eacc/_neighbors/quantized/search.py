@@ -28,7 +28,7 @@ def count_cells(n: int, k: int) -> int:
 
 
 class QuantizedSearch:
-    """Scans pairs of codes. A ``coverage`` of 1 makes `among_themselves` exact; `find` always is."""
+    """Scans pairs of codes. `find` is exact, as `among_themselves` is at ``coverage`` 1."""
 
     def __init__(self, points: DensePoints, coverage: float, n_jobs: int | None) -> None:
         self.exact, self._coverage, self._frame = coverage == 1, coverage, Frame.around(points)
