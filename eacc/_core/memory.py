@@ -1,8 +1,10 @@
 """Refuse work that cannot fit, before the system grants the memory and then kills the process."""
 
+import ctypes
 import math
 import os
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -62,3 +64,9 @@ def _field(path: Path, name: str, default: float) -> float:
 def _read(path: Path) -> str:
     """The names of processes and groups are bytes, which need not be valid text."""
     return os.fsdecode(path.read_bytes()) if os.access(path, os.R_OK) else ""
+
+
+def return_freed_memory() -> None:
+    """glibc keeps what a thread has freed for that thread, where no later step can use it."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -1,7 +1,5 @@
 """Counting the votes between nodes, as a sparse or a dense matrix, in bounded memory."""
 
-import ctypes
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -9,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from eacc._core.memory import require_memory
+from eacc._core.memory import require_memory, return_freed_memory
 from eacc._core.parallel import map_blocks, progress_bar
 from eacc._core.types import Array, Indices
 from eacc._ensemble.ensemble import Ensemble
@@ -119,7 +117,7 @@ class VoteCounter:
                     yield map_blocks(work, count, step, self._n_jobs, bar=bar)
                 del self._pieces, work
                 if len(self._waves) > 1:
-                    _return_freed_memory()
+                    return_freed_memory()
 
     def _index(self, blocks: Indices) -> PieceIndex:
         """All that is needed to count the votes of the given blocks."""
@@ -133,9 +131,3 @@ class VoteCounter:
 
     def _scratch(self) -> Array:
         return np.zeros((len(self._places), BLOCK), self._dtype)
-
-
-def _return_freed_memory() -> None:
-    """glibc keeps what a thread has freed for that thread, where the linkage cannot use it."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)

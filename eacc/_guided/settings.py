@@ -14,7 +14,6 @@ MOST_LEVELS = 10  # with more values, the gaps in a column no longer part all ne
 LAYERED = 0.1  # the share of the variance at which discrete columns leave gaps between the rows
 FULL_AGREEMENT = 0.25  # of the median column's: with so much, a discrete column counts in full
 ECHO = 3.0  # a lone category must tell this times as much of the numbers as they do of each other
-REPEATS = 0.8  # a column repeats another that tells this share of its entropy, as rounding allows
 WHITENING = 1.0, 0.1  # mean variances added to each in the two whitened views, so noise stays faint
 
 # The vote
@@ -40,6 +39,7 @@ SHARPNESS = 5.0  # the log-odds that a unanimous expert stands for, with two clu
 SUREST = 0.35  # the share of the labels on which the experts are taken to be right
 OVERRULING = 4.0  # to overrule a right label costs this many times as much as to keep a wrong one
 FEW_LABELS = 4.0  # of a class: with so many, half of its extent is known
+WARINESS = 6.0  # with one label a class, the chances are as sure as so many right labels in a row
 PAIR_DOUBT = 0.3  # the chance that the experts misplace a row of a pair, however sure they are
 DISCRIMINANT_SAY = 0.3  # of their log-odds, which count every axis as independent
 EVENNESS = 5.0  # the log-odds against a wide cluster of e times the mean size, if sizes look even

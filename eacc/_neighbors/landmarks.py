@@ -12,6 +12,7 @@ import numpy as np
 
 from eacc._core.inputs.chunks import Chunks
 from eacc._core.inputs.labels import first_rows
+from eacc._core.memory import return_freed_memory
 from eacc._core.structures.equal_rows import number_distinct
 from eacc._core.structures.union_find import components
 from eacc._core.types import Array, Floats, Indices
@@ -97,6 +98,7 @@ def find_landmarks(
     blocks = chunks.map("Landmarks", _assign, embed, search, radii, limit)
     of_row, marks, far, points, gaps = map(np.concatenate, zip(*blocks, strict=True))
     del blocks
+    return_freed_memory()
     counting = np.arange(len(far)) if weights is None else np.flatnonzero(weights[far])
     least_gap = (2 * limit**0.5 - np.median(radii) ** 0.5) ** 2
     groups = _rare_groups(search, points[counting], gaps[counting], least_gap, n_jobs)

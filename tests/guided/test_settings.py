@@ -154,6 +154,21 @@ def test_right_labels_on_odd_rows_are_seldom_overruled():
     assert gain(kept, {"OVERRULING": 1}) > 0.01
 
 
+def test_a_few_fallible_labels_a_class_leave_the_chances_modest():
+    X, topic = wide_rows([25] * 40)
+    y = np.where(topic < 30, topic, topic - 30)  # some classes have a second part
+
+    def calibration(seed):
+        rng = np.random.default_rng(seed)
+        said = np.where(rng.random(len(y)) < 0.25, (y + 1) % 30, y)
+        model = fitted(X[:800], 30, seed, partial_labels=reveal(said[:800], range(90)))
+        chances = model.predict_proba(X[800:])
+        right = model.cluster_classes_[chances.argmax(axis=1)] == y[800:]
+        return -abs(chances.max(axis=1).mean() - right.mean())
+
+    assert gain(calibration, {"WARINESS": 0}) > 0.02
+
+
 def test_discrete_columns_are_not_left_to_a_gaussian_mixture():
     def measure(seed):
         rng, y = np.random.default_rng(seed), np.arange(500) % 10

@@ -18,6 +18,7 @@ LEAST_WEIGHT = 0.02  # of a column that agrees with nothing: it still tells equa
 _MOST_COMPARED = 128  # columns enough to measure agreement with the rest
 _MOST_VALUES = 1_000_000  # of a wider table, fewer rows are read
 _MOST_BINS = 6  # of equal counts, into which a continuous column is cut
+_REPEATS = 0.8  # a column repeats another that tells this share of its entropy, as rounding allows
 _SURE = 4  # standard errors, beyond which a difference is not chance
 
 
@@ -123,7 +124,7 @@ def _agreement(levels: Indices, compared: Indices) -> tuple[Floats, Floats, Indi
     sure[never_both & np.outer(n_levels == 2, n_levels[compared] == 2)] = 0
     sure[compared, np.arange(len(compared))] = 0
     told, tells = (
-        (sure > 0) & (information - chance > settings.REPEATS * (entropy - chance))
+        (sure > 0) & (information - chance > _REPEATS * (entropy - chance))
         for entropy in (own, theirs)
     )
     copies = 1 + np.sum(told & tells, axis=1)

@@ -79,8 +79,8 @@ def sureness(answers: Answers, rates: Floats) -> float:
     overstates what the experts know.
     """
     n_labels = max(len(answers.classes), 1)
-    scarcity = min(4 * settings.FEW_LABELS * answers.n_classes / n_labels, 1)
-    return 1 - scarcity * float(rates[answers.answerers].sum()) / n_labels
+    right = 1 - float(rates[answers.answerers].sum()) / n_labels
+    return right ** (settings.WARINESS * (answers.n_classes / n_labels) ** 0.5)
 
 
 def _log_likelihood(
