@@ -63,17 +63,23 @@ class NullComparison:
     """
 
     def __init__(self, points: Array, sizes: Array) -> None:
-        random, spreads = np.random.default_rng(0), np.sqrt(3) * points.std(axis=0)
-        n_nulls = int(np.clip(settings.N_SAMPLED[0] // len(points), 1, settings.MOST_NULLS))
-        draws = random.uniform(-1, 1, (n_nulls, *points.shape))
-        self.is_line = bool(spreads[1:] @ spreads[1:] < (settings.THIN * spreads[0]) ** 2)
+        self._random, self._spreads = np.random.default_rng(0), np.sqrt(3) * points.std(axis=0)
+        longest, others = self._spreads[0], self._spreads[1:]
+        self.is_line = bool(others @ others < (settings.THIN * longest) ** 2)
         self._data = Smoothed(points, sizes)
         # Among few axes, repeats come from rounding. Among more, they are a sign of clusters.
-        repeats = sizes if points.shape[1] <= 3 else np.ones_like(sizes)
-        self._nulls = [Smoothed(draw * spreads, repeats) for draw in draws]
+        self._repeats = sizes if points.shape[1] <= 3 else np.ones_like(sizes)
+        self._nulls: list[Smoothed] = []
+        self.draw(int(np.clip(settings.N_SAMPLED[0] // len(points), 1, settings.MOST_NULLS)))
+
+    def draw(self, n_nulls: int) -> None:
+        """Compare with this many draws of the null from now on."""
+        shape = n_nulls - len(self._nulls), len(self._repeats), len(self._spreads)
+        draws = self._random.uniform(-1, 1, shape) * self._spreads
+        self._nulls += [Smoothed(draw, self._repeats) for draw in draws]
         trees = [each.tree for each in (self._data, *self._nulls)]
         self._most = min(
-            len(points) // 4, settings.MOST_COMPACT, *(len(tree.splits) + 1 for tree in trees)
+            shape[1] // 4, settings.MOST_COMPACT, *(len(tree.splits) + 1 for tree in trees)
         )
         self._chance_contrast = np.mean([next(isolated_branches(t)).contrast for t in trees[1:]])
         self._gaps: dict[int, float] = {}

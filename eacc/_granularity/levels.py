@@ -13,7 +13,7 @@ from eacc._core.inputs.labels import first_rows
 from eacc._core.types import Array, Features, Floats, Indices, Mask
 from eacc._evidence.graph import Graph
 from eacc._granularity import settings
-from eacc._granularity.allowed import nearest_allowed
+from eacc._granularity.allowed import nearest_allowed, spaced_counts
 from eacc._granularity.compact import NullComparison
 from eacc._granularity.far_groups import far_groups
 from eacc._granularity.isolated import Isolated, isolated_branches, label_leaves
@@ -53,6 +53,15 @@ class Levels:
             return self.guess[rows]
         return self.tree.cut(n_clusters, self.node_of_row[rows])
 
+    def coarser_counts(self) -> list[int]:
+        """Some numbers from 2 up to the one guessed."""
+        return spaced_counts(range(2, self.n_guessed + 1), settings.STEP**2)
+
+    def coarsen(self, n_clusters: int) -> None:
+        """Guess this number instead."""
+        if n_clusters < self.n_guessed:
+            self.guess, self.n_guessed, self.is_isolated = self.level(n_clusters), n_clusters, False
+
     def central_rows(self, labels: Indices, allowed: Mask | None = None) -> Indices:
         """The allowed row of each cluster that has the most neighbours."""
         rows = self._by_degree if allowed is None else self._by_degree[allowed[self._by_degree]]
@@ -87,7 +96,8 @@ class Levels:
         leaves = tree.sizes[: tree.n_leaves]
         if found is None:
             # A few values are all neighbours, and show no contrast. Repeats make clusters of them.
-            few = len(leaves) <= settings.TYPICAL_SIZES[0] and leaves.min() >= settings.LEAST_SIZE
+            few = len(leaves) <= settings.TYPICAL_SIZES[0]
+            few = few and np.median(leaves) >= settings.LEAST_SIZE
             return (len(leaves), np.arange(len(leaves))) if few else (1, tree.cut(1))
 
         count = self._compact_count(found)
@@ -121,8 +131,14 @@ class Levels:
             return True
         if (null := self._null) is None:
             return found.contrast > settings.USUAL_CONTRAST
-        evidence = null.gap_evidence(null.best_count()) if with_gap else 0
-        return evidence + null.contrast_evidence(found) > settings.BAR
+
+        def evidence() -> float:
+            gap = null.gap_evidence(null.best_count()) if with_gap else 0
+            return gap + null.contrast_evidence(found)
+
+        if settings.BAR < evidence() < 2 * settings.BAR:  # which one unlucky draw can give
+            null.draw(settings.MOST_NULLS)
+        return evidence() > settings.BAR
 
     def _far_groups(self) -> Indices | None:
         """The small far group of each row, unless these groups form clusters in their turn."""

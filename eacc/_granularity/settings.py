@@ -32,7 +32,7 @@ POINTS_PER_NEIGHBOR = 170  # of wide data: a fixed share, so that the number har
 N_SMOOTHING_STEPS = 3  # fewer miss classes that differ along few of many axes; more blur small ones
 MOST_COMPACT = 300  # clusters; the sample would leave more with too few points each
 GAP_COST = 0.0002  # of a cluster, or a few near copies would outweigh a faint coarse structure
-MOST_NULLS = 6  # small data get several draws of the null, since one would be noisy
+MOST_NULLS = 6  # draws of the null for small data and for close calls, since one is noisy
 
 # The verdict
 

@@ -17,6 +17,7 @@ from eacc._guided import settings
 from eacc._guided.arithmetic import Table, divide, in_blocks
 from eacc._guided.features.views import View
 from eacc._guided.model.cells import Cells
+from eacc._guided.model.mixture import best_separated
 from eacc._guided.points import ViewedPoints
 from eacc._neighbors import Neighbors, neighbor_graph
 
@@ -101,13 +102,25 @@ class Members:
 
     @cached_property
     def levels(self) -> Levels:
-        """What the number of clusters is chosen from: all the votes in the main view."""
-        points, main = self.points, self.main_view
-        own = [votes for view, votes, _ in self._votes if view is main]
-        edges = _as_matrix(self.graphs[main].indices, np.add.reduce(own, dtype=np.float32))
+        """What the number of clusters is chosen from: the votes in the main view.
+
+        One strong factor, such as size, can hide all clusters there, and whitening shows them.
+        """
+        views, levels = self.points.views, self._levels_in(self.main_view)
+        if levels.n_guessed == 1 and views.whitened in self.graphs.keys() - {self.main_view}:
+            return self._levels_in(views.whitened)
+        # Every combination of discrete values looks isolated, so there the plain criterion decides.
+        if levels.n_guessed > 2 and not self.main_view.by_direction and views.has_layers:
+            table = self._tables[self.main_view]
+            levels.coarsen(best_separated(table, self.weights, levels.coarser_counts()))
+        return levels
+
+    def _levels_in(self, view: View) -> Levels:
+        points, own = self.points, [votes for each, votes, _ in self._votes if each is view]
+        edges = _as_matrix(self.graphs[view].indices, np.add.reduce(own, dtype=np.float32))
         affinity, of_row = edges.maximum(edges.T), points.of_row.astype(np.intp, copy=False)
         return find_levels(
-            affinity, of_row, points.row_weights, self._tables[main], of_row, points.repeats
+            affinity, of_row, points.row_weights, self._tables[view], of_row, points.repeats
         )
 
     def _find_neighbors(self, view: View, verbose: bool) -> Neighbors:

@@ -6,7 +6,7 @@ from sklearn.cluster import kmeans_plusplus
 
 from eacc._core.types import Indices
 from eacc._guided import settings
-from eacc._guided.arithmetic import N_SAMPLED, Table, centres, sample, softmax, squared_distances
+from eacc._guided.arithmetic import N_SAMPLED, Table, centres, divide, indicator, sample, softmax, squared_distances
 
 _SAMPLED_PER_CLUSTER = 40
 _N_STEPS = 10
@@ -61,3 +61,24 @@ def explained(points: Table, weights: Table, labels: Indices) -> float:
     """The sum of squares between the clusters."""
     offsets = centres(points, labels, weights) - weights @ points / weights.sum()
     return float(np.bincount(labels, weights) @ np.square(offsets).sum(axis=1)) + _TINY
+
+
+def best_separated(points: Table, weights: Table, counts: list[int]) -> int:
+    """The number at which k-means has the highest silhouette, on a sample."""
+    chosen = sample(N_SAMPLED // 5, len(points))
+    some, weights = points[chosen], weights[chosen]
+    distances = np.sqrt(squared_distances(some, some))
+    np.fill_diagonal(distances, 0)
+
+    def silhouette(count: int) -> float:
+        labels = kmeans(some, weights, count)
+        sizes = np.bincount(labels, weights, count)
+        sums, own = distances @ indicator(labels, count, weights), (np.arange(len(some)), labels)
+        others = sizes[labels] - np.minimum(weights, 1)
+        inner = divide(sums[own], others)
+        means = np.where(sizes > 0, divide(sums, sizes), np.inf)
+        means[own] = np.inf
+        outer = means.min(axis=1)
+        return float(weights @ (divide(outer - inner, np.maximum(inner, outer)) * (others > 0)))
+
+    return max(counts, key=silhouette)
