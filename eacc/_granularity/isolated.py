@@ -29,7 +29,8 @@ def isolated_branches(tree: FlowTree) -> Iterator[Isolated]:
     contrasts = _contrasts(tree)
     information = np.log(2 * n_rows / np.maximum(sizes, 1))
     worth = -np.expm1(-settings.SATURATION * contrasts) * information**settings.DETAIL
-    scores = sizes * worth - settings.COST * np.sqrt(n_rows)
+    many, power = settings.COST_GROWTH
+    scores = sizes * worth - settings.COST * np.sqrt(n_rows) * max(n_rows / many, 1) ** power
     # A branch with no flow out of it is a cluster, however small beside the rest.
     scores = np.maximum(scores, settings.TRACE * worth * (tree.cuts < settings.TRACE))
 

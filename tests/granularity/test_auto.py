@@ -53,6 +53,36 @@ def test_no_structure_is_one_cluster(auto, draw, shape):
     assert not auto.labels_.any()
 
 
+def test_one_unlucky_null_makes_no_clusters_of_noise():
+    for seed in range(8):
+        X = np.random.default_rng(seed).random((1000, 2))
+        assert GuidedEAC("auto", random_state=0).fit(X).n_clusters_ == 1
+
+
+def test_a_common_factor_hides_no_clusters():
+    rng, y = np.random.default_rng(0), np.arange(300) % 2
+    X = rng.random((300, 1)) * 40 + rng.normal(size=(300, 5)) / 2 + np.outer(y, [2, -2, 0, 0, 0])
+    assert adjusted_rand_score(y, GuidedEAC("auto", random_state=0).fit_predict(X)) > 0.5
+
+
+def test_combinations_of_discrete_values_are_not_the_clusters():
+    rng, y = np.random.default_rng(0), np.arange(900) % 2
+    flags = y[:, None] ^ (rng.random((900, 4)) < 0.15)
+    X = np.c_[flags, rng.normal(y[:, None], size=(900, 10))]
+    assert GuidedEAC("auto", random_state=0).fit(X).n_clusters_ == 2
+
+
+def test_a_rare_value_does_not_join_a_few_common_ones(auto):
+    X = np.array([(a, b) for a in range(3) for b in range(2)]).repeat([200] * 5 + [2], axis=0)
+    assert auto.fit(X).n_clusters_ >= 5
+
+
+def test_many_rows_do_not_split_touching_blobs_by_chance():
+    centres = [(4.0 * a, 4.0 * b) for a in range(8) for b in range(8)]
+    X, _ = make_blobs(16_000, centers=centres, random_state=0)
+    assert 55 <= GuidedEAC("auto", n_partitions=60, random_state=0).fit(X).n_clusters_ <= 75
+
+
 def test_a_wide_gap_hides_no_finer_clusters(auto):
     X, y = load_digits(return_X_y=True)
     X[y < 5] += 10
