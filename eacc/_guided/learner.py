@@ -49,7 +49,7 @@ class Inference:
         """Open pairs. Up to half of them settle the number of clusters."""
         members, first = self.vote.members, skip[:0]
         if self.choice:
-            first = pairs_between_levels(members.levels, self.choice)
+            first = pairs_between_levels(members.levels, self.choice, self.constraints)
         rows = self._pool(count, np.append(skip, first))
         among = members.points.among(rows), self.constraints.among(rows)
         places = np.searchsorted(rows, skip), np.searchsorted(rows, first)

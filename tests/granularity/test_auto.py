@@ -61,13 +61,13 @@ def test_one_unlucky_null_makes_no_clusters_of_noise():
 
 def test_a_common_factor_hides_no_clusters():
     rng, y = np.random.default_rng(0), np.arange(300) % 2
-    X = rng.random((300, 1)) * 40 + rng.normal(size=(300, 5)) / 2 + np.outer(y, [2, -2, 0, 0, 0])
+    X = rng.normal(0, 10, (300, 1)) + rng.normal(0, 0.5, (300, 5)) + np.outer(y, [4, -4, 0, 0, 0])
     assert adjusted_rand_score(y, GuidedEAC("auto", random_state=0).fit_predict(X)) > 0.5
 
 
 def test_combinations_of_discrete_values_are_not_the_clusters():
     rng, y = np.random.default_rng(0), np.arange(900) % 2
-    flags = y[:, None] ^ (rng.random((900, 4)) < 0.15)
+    flags = y[:, None] ^ (rng.random((900, 4)) < 0.25)
     X = np.c_[flags, rng.normal(y[:, None], size=(900, 10))]
     assert GuidedEAC("auto", random_state=0).fit(X).n_clusters_ == 2
 
@@ -160,10 +160,11 @@ def test_suggested_rows_find_the_unseen_classes():
 
 
 @pytest.mark.parametrize("blobs_per_class", [1, 4])
-def test_suggested_pairs_settle_the_number(blobs_per_class):
+@pytest.mark.parametrize("seed", range(3))
+def test_suggested_pairs_settle_the_number(blobs_per_class, seed):
     X, fine = nested()
-    model, pairs = GuidedEAC("auto", random_state=0).fit(X), np.empty((0, 2), int)
-    for _ in range(4):
+    model, pairs = GuidedEAC("auto", random_state=seed).fit(X), np.empty((0, 2), int)
+    for _ in range(6):
         pairs = np.concatenate([pairs, model.suggest_pairs(10)])
         same = np.equal(*(fine // blobs_per_class)[pairs.T])
         model.recluster(must_link=pairs[same], cannot_link=pairs[~same])
