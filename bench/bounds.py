@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 from datasets import birch, load, some_labels
 from measure import best_time, peer, print_table, seconds
+from sklearn.base import clone
 from speed import inertia
 
-from eacc import EAC, consistency_index
+from eacc import EAC, GuidedEAC, consistency_index
 
 
 def cost(options: Namespace) -> None:
@@ -54,23 +55,29 @@ def cost(options: Namespace) -> None:
 def planted(options: Namespace) -> None:
     """The generator and the checker are those of the tests."""
     oracle = runpy.run_path(str(Path(__file__).parents[1] / "tests/oracles/planted.py"))
-    outcomes: Counter[str] = Counter()
-    for seed in range(1000 if options.quick else 100_000):
+    names = ["Found", "Another number of clusters", "Refused", "Something hard broken"]
+
+    def outcome(model: EAC | GuidedEAC, seed: int) -> str:
         X, parameters, fit = oracle["planted_case"](seed, 400 if seed % 100 == 0 else None)
+        shared = {name: parameters[name] for name in parameters.keys() & model.get_params()}
         try:
             with warnings.catch_warnings(action="ignore"):
-                labels = EAC(n_partitions=4, random_state=0, **parameters).fit_predict(X, **fit)
+                labels = clone(model).set_params(**shared).fit_predict(X, **fit)
         except ValueError:
-            outcomes["Refused"] += 1
-            continue
+            return names[2]
         if oracle["broken"](labels, parameters, fit):
-            outcomes["Something hard broken"] += 1
-        elif len(set(labels)) == parameters["n_clusters"]:
-            outcomes["Found"] += 1
-        else:
-            outcomes["Another number of clusters"] += 1
-    names = ["Found", "Another number of clusters", "Refused", "Something hard broken"]
-    print_table("Problems with a planted solution", names, [[outcomes[name] for name in names]])
+            return names[3]
+        return names[len(set(labels)) != parameters["n_clusters"]]
+
+    def row(model: EAC | GuidedEAC) -> list[object]:
+        counts = Counter(outcome(model, seed) for seed in range(1000 if options.quick else 100_000))
+        return [type(model).__name__, *(counts[name] for name in names)]
+
+    models = [
+        EAC(n_partitions=4, random_state=0),
+        GuidedEAC(error_rate=0, n_partitions=8, random_state=0),
+    ]
+    print_table("Problems with a planted solution", ["Estimator", *names], map(row, models))
 
 
 PARTS = {"cost": cost, "planted": planted}

@@ -21,12 +21,12 @@ from eacc._guided.model.mixture import best_separated
 from eacc._guided.points import ViewedPoints
 from eacc._neighbors import Neighbors, neighbor_graph
 
-_N_WIDE = 6  # members for wide rows, which have one view and gain nothing from more
+_N_WIDE = 6, 4  # members for few and for many wide rows, which have one view and need no more
 _N_EDGES = 30  # of each point, on which votes are counted; a partition's clusters are as large
 _N_CELLS = 100, 600
 _TRACE = 1e-3  # of the votes, for an edge that got none, so that no point is left without a link
 # Among many wide points, the far edges with few votes take much of the time and change nothing.
-_MOST_UNTHINNED, _N_KEPT, _FAINT = 10_000, 5, 1 / 8
+_MANY, _N_KEPT, _FAINT = 10_000, 5, 1 / 8
 
 
 class Members:
@@ -38,7 +38,9 @@ class Members:
         self.points, self.weights, self.n_jobs = points, points.weights, n_jobs
         self.are_all_neighbors = len(points) <= N_NEIGHBORS  # so that only distances tell
         self.main_view, named = points.views.main, points.views.named
-        names = ("ranged",) * _N_WIDE if self.main_view.by_direction else settings.MEMBERS
+        wide = self.main_view.by_direction
+        self._many_wide = wide and len(points) > _MANY
+        names = ("ranged",) * _N_WIDE[self._many_wide] if wide else settings.MEMBERS
         shares = Counter(named[name] for name in names[:n_partitions])
         self._tables = dict(zip(shares, points.in_views(list(shares), n_jobs), strict=True))
         self.graphs = {view: self._find_neighbors(view, verbose) for view in shares}
@@ -154,7 +156,7 @@ class Members:
             reach = np.where(lengths > 0, divide(lengths[:, -1][ends], lengths), 1).clip(_TRACE, 1)
         reach[across_gaps(lengths)] = _TRACE
         edges = _as_matrix(ends, (shares + _TRACE) * reach**2 / 2)
-        if view.by_direction and len(ends) > _MOST_UNTHINNED:
+        if self._many_wide:
             edges.data[((shares < _FAINT) & (np.arange(ends.shape[1]) >= _N_KEPT)).ravel()] = 0
             edges.eliminate_zeros()
         twins = sparse.diags_array(1 - 1 / self.points.repeats.astype(np.float32))

@@ -6,7 +6,16 @@ from sklearn.cluster import kmeans_plusplus
 
 from eacc._core.types import Indices
 from eacc._guided import settings
-from eacc._guided.arithmetic import N_SAMPLED, Table, centres, divide, indicator, sample, softmax, squared_distances
+from eacc._guided.arithmetic import (
+    N_SAMPLED,
+    Table,
+    centres,
+    divide,
+    indicator,
+    sample,
+    softmax,
+    squared_distances,
+)
 
 _SAMPLED_PER_CLUSTER = 40
 _N_STEPS = 10
