@@ -31,6 +31,7 @@ WITHOUT: dict[str, tuple[dict[str, Any], list[str]]] = {
     "The regressions": ({"RIDGE": 1e9}, ["half", "all sloppy"]),
     "The stretched view of wide rows": ({"STANDS_OUT": math.inf}, ["all sloppy"]),
     "Caution with few labels": ({"FEW_LABELS": 1e-6}, ["chosen"]),
+    "Long odds to overrule a label": ({"OVERRULING": 1}, ["chosen"]),
     "Doubt about paired rows": ({"PAIR_DOUBT": 1e-6}, ["chosen pairs"]),
     "The discriminants": ({"DISCRIMINANT_SAY": 0}, ["told", "half"]),
     "Evening out wide clusters": ({"EVENNESS": 0}, ["told", "half"]),

@@ -169,17 +169,6 @@ def test_a_few_fallible_labels_a_class_leave_the_chances_modest():
     assert gain(calibration, {"WARINESS": 0}) > 0.02
 
 
-def test_discrete_columns_are_not_left_to_a_gaussian_mixture():
-    def measure(seed):
-        rng, y = np.random.default_rng(seed), np.arange(500) % 10
-        lamps = (rng.random((10, 8)) < 0.5)[y] ^ (rng.random((500, 8)) < 0.1)
-        return consistency_index(y, fitted(lamps, 10, seed).labels_)
-
-    with patch.object(Views, "has_layers", False):
-        without = np.mean([measure(seed) for seed in range(4)])
-    assert np.mean([measure(seed) for seed in range(4)]) > without + 0.005
-
-
 def test_no_column_of_an_embedding_is_stretched():
     X, y = even()
     assert Views(X, Dataset.read(X, "test").columns).relevant(X, np.eye(30)[y]) is None

@@ -93,7 +93,9 @@ def form_beliefs(vote: Vote, answers: Answers, bounds: Bounds, level: Indices | 
     weights, _ = stack(experts.scores, model, rates)
     log_prior = experts.log_odds(weights)
     posterior = model.infer(log_prior, rates)
-    cautious = np.append(rates[:-1] / settings.OVERRULING, rates[-1])
+    # A few labelled rows may have been picked for being odd, which all of them cannot be.
+    unlabelled = 1 - answers.has_label.sum() / len(members.points.of_row)
+    cautious = np.append(rates[:-1] / settings.OVERRULING**unlabelled, rates[-1])
     settled = model.settle(log_prior, cautious, posterior.memberships.argmax(axis=1))
     memberships = polish(
         vote, experts.predict(weights), answers, posterior, sureness(answers, rates)

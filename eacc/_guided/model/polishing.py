@@ -45,7 +45,7 @@ def polish(
         return log_odds[rows] + points[rows] @ slopes + offsets
 
     power, free = 1.0, np.setdiff1d(sample(_N_JUDGES, len(points)), fixed)
-    if answers and len(free):
+    if len(free):
         powers, scores = np.linspace(0.1, 1, 7, dtype=np.float32), discriminated(free)
         reached = [softmax(each * scores).max(axis=1).mean() for each in powers]
         wanted = softmax(sureness * log_odds[free]).max(axis=1).mean()

@@ -48,10 +48,8 @@ class Vote:
         ]
         self._incumbent = self._average(self._unguided)
         if not members.main_view.by_direction:
-            has_layers = members.points.views.has_layers
-            if not has_layers:  # a Gaussian would shrink onto one level of a discrete column
-                self._admit(*self._mixture())
-            if members.dimension > settings.MOST_SHAPED or has_layers:
+            self._admit(*self._mixture())
+            if members.dimension > settings.MOST_SHAPED or members.points.views.has_layers:
                 self._admit(*self._kmeans())
 
     def hold(
