@@ -44,9 +44,9 @@ def split_into_pieces(
     """
     cdef Py_ssize_t n_rows = rows.shape[0], n_blocks = (n_rows + LANES - 1) // LANES
     cdef Py_ssize_t n_clusters = max(np.max(labels) + 1, 0)
-    cdef int32_t[::1] latest = np.full(n_clusters, -1, dtype=np.int32)
+    cdef int32_t[::1] latest = np.full(n_clusters, -1, dtype=np.int32)  # piece of each cluster
     cdef int32_t[::1] sizes = np.zeros(n_clusters, dtype=np.int32)
-    cdef int32_t[::1] wanted = np.empty(n_rows, dtype=np.int32)
+    cdef int32_t[::1] wanted = np.empty(n_rows, dtype=np.int32)  # the rows of those with one
     cdef int32_t[::1] ends = np.empty(n_clusters, dtype=np.int32)
     cdef int32_t[::1] starts = np.zeros(n_blocks + 1, dtype=np.int32)
     cdef int32_t[::1] clusters = np.empty(LANES * blocks.shape[0], dtype=np.int32)
@@ -86,7 +86,7 @@ def split_into_pieces(
         for piece in range(n_pieces):
             cluster = clusters[piece]
             pieces[piece] = Piece(ends[cluster] - sizes[cluster], masks[piece])
-        for k in range(n_members):
+        for k in range(n_members):  # each size counts down, and at 1 marks the last member
             i = wanted[k]
             cluster = labels[rows[i]]
             members[ends[cluster] - sizes[cluster]] = i ^ -(sizes[cluster] == 1)

@@ -90,6 +90,14 @@ def estimated(codes, pairs, k):
     return lists.points, lists.lengths
 
 
+@pytest.mark.parametrize(("coverage", "least"), [(0.95, 0.93), (0.985, 0.97)])
+def test_the_approximate_graph_finds_the_asked_share(coverage, least):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4000, 8)) @ rng.normal(size=(8, 120))
+    found = neighbor_graph(X, 10, exact=False, coverage=coverage).lengths
+    assert least < np.mean(found <= naive(X, X, 10)[1][:, -1:] * (1 + 1e-6)) < least + 0.04
+
+
 def test_the_graph_of_some_distinct_rows():
     X, rows = np.random.default_rng(0).normal(size=(200, 80)), np.arange(0, 200, 3)
     np.testing.assert_equal(neighbor_graph(X, 5, distinct=rows), neighbor_graph(X[rows], 5))
