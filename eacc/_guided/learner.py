@@ -53,7 +53,7 @@ class Inference:
         rows = self._pool(count, np.append(skip, first))
         among = members.points.among(rows), self.constraints.among(rows)
         places = np.searchsorted(rows, skip), np.searchsorted(rows, first)
-        return rows[choose_pairs(self.beliefs, count, *among, *places)]
+        return rows[choose_pairs(self.vote, self.beliefs, count, *among, *places)]
 
     def _pool(self, count: int, named: Indices) -> Indices:
         """The rows to ask about: all, or of very many a row for each point and those in use."""

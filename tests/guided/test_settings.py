@@ -7,13 +7,14 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 import pytest
-from guided_cases import fitted, reveal, score, wide_rows
+from guided_cases import fitted, judge, reveal, score, wide_rows
 from sklearn import datasets
 
 from eacc import consistency_index
 from eacc._core.inputs.dataset import Dataset
 from eacc._guided import settings
 from eacc._guided.features.views import Views
+from eacc._guided.questions import pairs
 
 
 def faint_noise():
@@ -167,6 +168,22 @@ def test_a_few_fallible_labels_a_class_leave_the_chances_modest():
         return -abs(chances.max(axis=1).mean() - right.mean())
 
     assert gain(calibration, {"WARINESS": 0}) > 0.02
+
+
+def test_among_wide_rows_the_first_pairs_are_of_rows_that_stand_for_pieces():
+    model = fitted(even()[0], 30)
+    of_pieces = model.confidence_[model.suggest_pairs(30)].min(axis=1)
+    with patch.object(pairs, "_between_pieces", return_value=np.empty((0, 2), int)):
+        placing = model.confidence_[model.suggest_pairs(30)].min(axis=1)
+    assert of_pieces.mean() > placing.mean() + 0.03
+
+
+def test_questions_turn_from_the_pieces_that_were_told_apart():
+    X, y = even()
+    model = fitted(X, 30)
+    answers = judge(y, model.suggest_pairs(30))
+    following = model.recluster(**answers).suggest_pairs(30)
+    assert np.mean(~np.isin(following, answers["cannot_link"])) > 0.4
 
 
 def test_no_column_of_an_embedding_is_stretched():
