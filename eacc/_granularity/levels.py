@@ -97,7 +97,7 @@ class Levels:
         if found is None:
             # A few values are all neighbours, and show no contrast. Repeats make clusters of them.
             few = len(leaves) <= settings.TYPICAL_SIZES[0]
-            few = few and np.median(leaves) >= settings.LEAST_SIZE
+            few = few and float(np.median(leaves)) >= settings.LEAST_SIZE
             return (len(leaves), np.arange(len(leaves))) if few else (1, tree.cut(1))
 
         count = self._compact_count(found)
