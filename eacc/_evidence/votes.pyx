@@ -13,7 +13,7 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uintptr_t
 from libc.string cimport memchr, memcpy, memset
 
-from eacc._core.simd.isa cimport lowest_bit, prefetch
+from eacc._core.simd.isa cimport prefetch
 
 cdef enum:
     LANES = 32
