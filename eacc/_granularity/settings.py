@@ -20,7 +20,7 @@ TRACE = 0.05  # added to every flow, so that a gap is a large ratio and not an i
 SATURATION = 1.5  # how fast a contrast nears its full worth, so that a gap hides no finer clusters
 DETAIL = 0.25  # the power of a cluster's information: of clear clusters, finer ones say more
 COST = 0.12  # of a cluster, in rows, for each root of the number of rows
-COST_GROWTH = 1000, 0.15  # past so many rows it grows by this power more, or the number would
+COST_GROWTH = 1000, 0.15  # rows, and an added power past them: more rows show finer groups
 NEARLY_ALL = 0.8  # of the rows; the rest are outliers, which do not change the verdict
 
 # Compact clusters and the null
