@@ -43,6 +43,7 @@ def label_rows(
     preferred = table.argmax(axis=1)
     preferred[entries[answers.rows]] = beliefs.answered_labels
     alone = answers.filled & (np.bincount(answers.points)[answers.points] == 1)
+    alone &= preferred[1 + answers.points] == beliefs.posterior.memberships.argmax(axis=1)
     preferred[1 + answers.points[alone]] = beliefs.answered_labels[alone]  # repeats go with it
     if table.shape[1] > count:
         joined = _join_classes(beliefs.memberships, count)

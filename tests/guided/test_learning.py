@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from guided_cases import fitted, judge, reveal, score, wide_rows
 from scipy import sparse
-from sklearn.datasets import load_digits, load_iris, load_wine, make_blobs, make_circles
+from sklearn.datasets import load_digits, load_iris, load_wine, make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
@@ -172,6 +172,37 @@ def test_labels_of_one_class_do_no_harm(count, n_features):
     before = adjusted_rand_score(y, model.labels_)
     model.recluster(partial_labels=reveal(y, np.flatnonzero(y == 0)[:count]))
     assert adjusted_rand_score(y, model.labels_) > before - 0.03 > 0.75
+
+
+@pytest.mark.parametrize("count", [10, 30, 100])
+@pytest.mark.parametrize("n_features", [2, 20, 150])
+@pytest.mark.parametrize("label", [0, 1])
+def test_labels_from_one_corner_of_a_class_do_no_harm(label, n_features, count):
+    rng, y = np.random.default_rng(0), np.arange(1200) % 2
+    X = rng.normal(4 * y[:, None] / np.sqrt(n_features), size=(1200, n_features))
+    X, y = make_moons(800, noise=0.08, random_state=0) if n_features == 2 else (X, y)
+    model, by_place = fitted(X, 2), np.argsort(X[:, 0])
+    before = adjusted_rand_score(y, model.labels_)
+    model.recluster(partial_labels=reveal(y + 2, by_place[y[by_place] == label][:count]))
+    assert adjusted_rand_score(y, model.labels_) > before - 0.03 > 0.75
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_labels_of_one_class_find_it_where_no_gap_does(seed):
+    X = np.random.default_rng(seed).normal(size=(2000, 16))
+    y = (X[:, :4].sum(axis=1) > 0).astype(int)
+    model = fitted(X, 2, partial_labels=reveal(y, np.flatnonzero(y == 0)[:100]))
+    assert consistency_index(y, model.labels_) > 0.8
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("n_columns", [3, 5])
+def test_a_known_class_does_not_swallow_one_that_overlaps_it(n_columns, seed):
+    """Rows repeat so often that every combination of values has some of the labels."""
+    rng, y = np.random.default_rng(seed), np.arange(2000) % 2
+    X = y[:, None] ^ (rng.random((2000, n_columns)) < 0.25)
+    model = fitted(X, 2, partial_labels=reveal(y, np.flatnonzero(y == 0)[:100]))
+    assert consistency_index(y, model.labels_) > 0.72
 
 
 @pytest.mark.parametrize("seed", range(3))

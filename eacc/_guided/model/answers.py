@@ -80,10 +80,14 @@ class Answers:
     def has_label(self) -> Mask:
         return np.bincount(self.labelled, minlength=len(self.rows)) > 0
 
-    def class_order(self, memberships: Table) -> Indices:
-        """The order of columns that best lines the clusters up with the classes."""
-        overlap = indicator(self.classes, memberships.shape[1]).T @ memberships[self.labelled]
-        return linear_sum_assignment(overlap, maximize=True)[1]
+    def class_order(self, memberships: Table, shares: Floats) -> Indices:
+        """The order of columns that best lines the classes up with clusters of these ``shares``.
+
+        A large cluster holds many of any labels, so only those beyond its share count.
+        """
+        by_class = indicator(self.classes, memberships.shape[1]).T
+        surplus = by_class @ memberships[self.labelled] - np.outer(by_class.sum(axis=1), shares)
+        return linear_sum_assignment(surplus, maximize=True)[1]
 
     def agreement(self, first: Table, second: Table) -> Table:
         """The chance of each pair's answer being true, from the memberships of its two ends."""

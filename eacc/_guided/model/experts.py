@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eacc._core.types import Floats, Indices
+from eacc._core.types import Floats
 from eacc._guided.arithmetic import N_SAMPLED, Table, sample
 from eacc._guided.features.views import View
 from eacc._guided.model.answers import Answers
@@ -14,8 +14,8 @@ class Experts:
     """The vote, and in each view a regression that starts from nothing and one from the vote.
 
     ``targets`` are the answered rows' memberships, and ``unseen`` their votes from clusterings that
-    did not see the answers. The ``anchors`` are further points, whose targets are their votes.
-    Each answered row counts by its ``trust``.
+    did not see the answers. Each answered row counts by its ``trust``. Each point's own vote is a
+    further example, which counts as far as the point is ``anchored``.
     """
 
     def __init__(
@@ -26,7 +26,7 @@ class Experts:
         answers: Answers,
         targets: Table,
         unseen: Table,
-        anchors: Indices,
+        anchored: Table,
         trust: Table,
     ) -> None:
         points, width, count = members.points, votes.shape[1], len(targets)
@@ -36,8 +36,9 @@ class Experts:
         self._views = [view, *dict.fromkeys(filter(None, others))]
         self._tables = [members.smoothed(view), *map(members.table, self._views[1:])]
 
+        anchors = np.flatnonzero(anchored)
         known = np.r_[answers.points, anchors]
-        weights = np.r_[answers.filled * trust, np.ones(len(anchors))].astype(np.float32)
+        weights = np.r_[answers.filled * trust, anchored[anchors]].astype(np.float32)
         self._regressions = [Regression(table, known, weights, width) for table in self._tables]
         targets = np.vstack([targets, votes[anchors]])
         self._plain, self._residual = targets - 1 / width, targets - votes[known]
@@ -68,14 +69,16 @@ class Experts:
         return self._views[best], self._tables[best]
 
 
-def choose_anchors(votes: Table, weights: Table, answers: Answers, targets: Table) -> Indices:
-    """Points of the clusters that have no answer, as dense as the answers are in the others.
+def choose_anchors(votes: Table, weights: Table, answers: Answers, targets: Table) -> Table:
+    """For each point, the answers that its vote stands for: mostly none.
 
-    Without them, a regression would carry the known classes over those clusters.
+    Clusters that have no answer get them as densely as the others have real ones. Otherwise a
+    regression would carry the known classes over those clusters.
     """
     sizes, answered = weights @ votes + 1e-6, targets.sum(axis=0)
     seen = answered >= 0.5
     density = answered.sum() / sizes[seen].sum() if seen.any() else 0
-    chances = density * ~seen[votes.argmax(axis=1)] * weights
-    chances[answers.points] = 0
-    return np.flatnonzero(np.random.default_rng(0).random(len(chances)) < chances)
+    due = density * ~seen[votes.argmax(axis=1)] * weights
+    # Where a few of very many equal rows have an answer, the others have not been overlooked.
+    due[due < 2 * np.bincount(answers.points, minlength=len(due))] = 0
+    return np.floor(due + np.random.default_rng(0).random(len(due))).astype(np.float32)

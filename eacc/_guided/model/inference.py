@@ -72,7 +72,7 @@ def form_beliefs(vote: Vote, answers: Answers, bounds: Bounds, level: Indices | 
     if len(answers.pairs) or len(rates) > 2:  # else the rate would not change the targets
         rates = stack(votes[None, at], model, answers.error_rates)[1]
     experts = Experts(
-        members, view, votes, answers, targets(0.0), votes[at], at[:0], model.trust(rates)
+        members, view, votes, answers, targets(0.0), votes[at], np.zeros(0), model.trust(rates)
     )
     weights, rates = stack(experts.scores, model, answers.error_rates)
     log_prior = experts.log_odds(weights)
@@ -88,9 +88,11 @@ def form_beliefs(vote: Vote, answers: Answers, bounds: Bounds, level: Indices | 
     if not answers.has_label.all():  # only the classes keep their columns from vote to vote
         moves = divide(unseen.T @ votes, unseen.sum(axis=0)[:, None])
         honest = np.where(answers.has_label[:, None], honest, honest @ moves)
-    anchors = choose_anchors(votes, members.weights, answers, known)
-    experts = Experts(members, view, votes, answers, known, honest, anchors, model.trust(rates))
+    anchored = choose_anchors(votes, members.weights, answers, known)
+    experts = Experts(members, view, votes, answers, known, honest, anchored, model.trust(rates))
     weights, _ = stack(experts.scores, model, rates)
+    if answers.n_classes == 1 and not len(answers.pairs):  # nothing has tested the regressions
+        weights = weights.sum() * np.eye(len(weights))[0]
     log_prior = experts.log_odds(weights)
     posterior = model.infer(log_prior, rates)
     # A few labelled rows may have been picked for being odd, which all of them cannot be.
@@ -100,4 +102,6 @@ def form_beliefs(vote: Vote, answers: Answers, bounds: Bounds, level: Indices | 
     memberships = polish(
         vote, experts.predict(weights), answers, posterior, sureness(answers, rates)
     )
+    outnumbered = at[anchored[at] > 0]
+    memberships[outnumbered] = votes[outnumbered]
     return Beliefs(memberships, *experts.best(weights), answers, rates, posterior, settled)

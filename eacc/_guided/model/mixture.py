@@ -66,6 +66,22 @@ def kmeans(points: Table, weights: Table, width: int) -> Indices:
     return squared_distances(points, max(runs, key=lambda run: run[0])[1]).argmin(axis=1)
 
 
+def seeded_kmeans(
+    points: Table, weights: Table, start: Indices, known: Indices, classes: Indices, width: int
+) -> Indices:
+    """From the clusters ``start``, but each class stays near the mean of its ``known`` points."""
+    chosen = sample(max(N_SAMPLED // 2, _SAMPLED_PER_CLUSTER * width), len(points))
+    some, weights, labels = points[chosen], weights[chosen], start[chosen]
+    counts = np.bincount(classes, minlength=width)[:, None]
+    sums = indicator(classes, width).T @ points[known]
+    for _ in range(_N_STEPS):
+        members = indicator(labels, width, weights).T
+        free = divide(members @ some, members.sum(axis=1)[:, None])
+        middles = (sums + settings.FEW_LABELS * free) / (counts + settings.FEW_LABELS)
+        labels = squared_distances(some, middles).argmin(axis=1)
+    return squared_distances(points, middles).argmin(axis=1)
+
+
 def explained(points: Table, weights: Table, labels: Indices) -> float:
     """The sum of squares between the clusters."""
     offsets = centres(points, labels, weights) - weights @ points / weights.sum()

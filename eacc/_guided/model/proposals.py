@@ -3,11 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import reduce
-from typing import Self, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
+from scipy.special import xlogy
 
 from eacc._core.types import Floats, Indices
 from eacc._guided import settings
@@ -21,6 +22,13 @@ Bounds: TypeAlias = tuple[float, float]  # on a cluster's share of all the weigh
 
 NEGLIGIBLE = 4.0  # log-odds below the best, at which a proposal is not worth its time
 _CERTAIN = 1000.0  # a labelled row's weight in matching one proposal's clusters to the others'
+
+
+class Fit(NamedTuple):
+    """Their sum is the log of how much better than chance a clustering explains the answers."""
+
+    agreement: float
+    tightness: float  # the higher, the fewer rows the labelled classes take up
 
 
 @dataclass(frozen=True)
@@ -53,23 +61,24 @@ class Proposal:
         shares = self.shares(weights)
         return float(abs(shares - shares.clip(*bounds)).sum())
 
-    def fit(self, weights: Table, answers: Answers) -> float:
-        """The log of how much better than chance it explains the answers.
-
-        Users may give only must-links, or label only some classes. One giant cluster agrees with
-        all of those, but no more than it would by chance.
-        """
+    def fit(self, weights: Table, answers: Answers) -> Fit:
+        """Users may give only must-links, or label only some classes. One giant cluster agrees with
+        all of those, but no more than it would by chance."""
         shares, misfit = self.shares(weights, answers.n_classes), settings.MISFIT
         in_cluster = np.eye(len(shares), dtype=np.float32)[self.clusters]
         memberships = self.overlap[answers.points] @ in_cluster
-        order = answers.class_order(memberships)
+        order = answers.class_order(memberships, shares)
         with_labels = memberships[answers.labelled, order[answers.classes]]
         with_pairs = answers.agreement(*memberships[answers.pairs.T])
         covered, together = shares[order[: answers.n_classes]].sum(), shares @ shares
         by_chance = np.where(answers.pulls > 0, together, 1 - together)
-        of_labels = np.log((with_labels + misfit / len(shares)) / (covered + misfit))
+        # Stray labels must cost little beside unknown classes, or it would pay to swallow those.
+        named = answers.n_classes / len(shares)
+        stray = misfit + 1 - named
+        of_labels = np.log(with_labels + stray / len(shares))
         of_pairs = np.log((with_pairs + misfit) / (by_chance + misfit))
-        return float(of_labels.sum() + np.abs(answers.pulls) @ of_pairs)
+        tightness = -xlogy(len(of_labels), covered + stray * named)
+        return Fit(float(of_labels.sum() + np.abs(answers.pulls) @ of_pairs), float(tightness))
 
 
 def average(

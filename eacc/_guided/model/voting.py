@@ -10,15 +10,15 @@ import numpy as np
 from scipy.special import expit
 
 from eacc._core.parallel import map_blocks
-from eacc._core.scores import consistency_index
 from eacc._core.types import Indices
 from eacc._guided import settings
 from eacc._guided.arithmetic import Table, indicator
 from eacc._guided.features.views import View
 from eacc._guided.model.answers import Answers
-from eacc._guided.model.cells import LEAST_PARTED, Cells
+from eacc._guided.model.cells import Cells
+from eacc._guided.model.judging import Judge, cleanness
 from eacc._guided.model.members import Members
-from eacc._guided.model.mixture import explained, kmeans, refine
+from eacc._guided.model.mixture import explained, kmeans, refine, seeded_kmeans
 from eacc._guided.model.proposals import NEGLIGIBLE, Bounds, Proposal, average
 
 
@@ -60,7 +60,8 @@ class Vote:
         A ``level`` is a clustering of the points that wins unless the answers are against it. If
         ``guided``, the answers and bounds also steer the members' merges.
         """
-        incumbent = replace(self._incumbent, prior=0 if answers else self._lead)
+        judge = Judge(self.members, self._incumbent, answers, bounds)
+        incumbent = replace(self._incumbent, prior=self._lead * (judge.is_open or not answers))
         if level is not None:
             parts = indicator(level, self.width)
             leader = replace(
@@ -76,28 +77,16 @@ class Vote:
             proposals = [incumbent, *self._unguided]
             if guided:
                 proposals += self._guided(answers, bounds[1])
-            weighed = [self._weighed(each, answers, bounds) for each in proposals]
+            if guided and judge.is_open:
+                proposals.append(self._seeded(answers))
+            weighed = [judge.weighed(each) for each in proposals]
             winner = self._average(weighed, answers.points[answers.labelled])
-        order = answers.class_order(winner.overlap[answers.points])
-        return winner.overlap.take(order, axis=1), winner.view
+        return self._by_class(winner, answers), winner.view
 
-    def _weighed(self, proposal: Proposal, answers: Answers, bounds: Bounds) -> Proposal:
-        """Answers are not independent tests. Counted in full, they would leave a single voter."""
-        weights = self.members.weights
-        support = proposal.fit(weights, answers) / np.sqrt(1 + len(answers.rows) / 4)
-        return replace(proposal, prior=proposal.prior + support + self._relief(proposal, bounds))
-
-    def _relief(self, proposal: Proposal, bounds: Bounds) -> float:
-        """The log-odds that it gains by meeting the bounds better than the incumbent does.
-
-        Many unrelated clusterings do, so it counts only as far as it explains the rows that move.
-        """
-        incumbent, weights = self._incumbent, self.members.weights
-        relief = incumbent.excess(weights, bounds) - proposal.excess(weights, bounds)
-        if relief > 1e-6:
-            moved = 1 - consistency_index(incumbent.labels(), proposal.labels())
-            relief *= (relief / max(moved, relief)) ** 2
-        return settings.OVERSIZE * relief
+    def _by_class(self, proposal: Proposal, answers: Answers) -> Table:
+        """Its votes, with class ``c`` in column ``c``."""
+        votes, shares = proposal.overlap, proposal.shares(self.members.weights, self.width)
+        return votes.take(answers.class_order(votes[answers.points], shares), axis=1)
 
     def _guided(self, answers: Answers, largest: float) -> list[Proposal]:
         """Cells of wide rows are impure, so the pull of many labels would chain them together."""
@@ -119,6 +108,14 @@ class Vote:
         by_member = map_blocks(propose, len(self.cells), 1, self.members.n_jobs)
         return [each for proposals in by_member for each in proposals]
 
+    def _seeded(self, answers: Answers) -> Proposal:
+        """Finds the extent of a known class that no gap sets apart from the unknown ones."""
+        members, view = self.members, self.members.points.views.whitened
+        start = self._by_class(self._incumbent, answers).argmax(axis=1)
+        known = answers.points[answers.labelled], answers.classes
+        labels = seeded_kmeans(members.table(view), members.weights, start, *known, self.width)
+        return replace(self._plain(labels), prior=self._lead)
+
     def _admit(self, challenger: Proposal, odds: float) -> None:
         """Blend a clustering into the incumbent, at these log-odds."""
         self._incumbent = self._average([self._incumbent, replace(challenger, prior=odds)])
@@ -126,16 +123,11 @@ class Vote:
 
     def _mixture(self) -> tuple[Proposal, float]:
         """The Gaussian mixture that grows from the votes. It must not cut across shapes."""
-        members, votes, view = self.members, self._incumbent.overlap, self._incumbent.view
-        mixture = refine(members.table(members.main_view), members.weights, votes)
-        nearest = members.graphs[view].indices[:, :5]
-
-        def parted(memberships: Table) -> float:
-            labels = memberships.argmax(axis=1)
-            return float(np.mean(labels[nearest] != labels[:, None])) + LEAST_PARTED
-
-        odds = settings.MIXTURE_ODDS * min(parted(votes) / parted(mixture), 1) ** 2
-        return Proposal.of_table(mixture, view), float(np.log(odds))
+        members, incumbent = self.members, self._incumbent
+        mixture = refine(members.table(members.main_view), members.weights, incumbent.overlap)
+        proposal = Proposal.of_table(mixture, incumbent.view)
+        odds = settings.MIXTURE_ODDS * cleanness(proposal, incumbent, members)
+        return proposal, float(np.log(odds))
 
     def _kmeans(self) -> tuple[Proposal, float]:
         """It wins if the votes only set apart some rare values, and miss the main differences.
@@ -148,10 +140,13 @@ class Vote:
             explained(table, members.weights, labels) / explained(table, members.weights, own)
             for table in (members.table(cells.view) for cells in self.cells)
         ]
-        overlap = members.walk @ indicator(labels, self.width)
         bar = settings.COMPACT ** (0.5 if members.points.views.has_layers else 1)
         odds = _log_odds(np.exp(np.log(gains).mean()) / bar)
-        return Proposal(overlap, labels, np.arange(self.width), main), odds
+        return self._plain(labels), odds
+
+    def _plain(self, labels: Indices) -> Proposal:
+        overlap = self.members.walk @ indicator(labels, self.width)
+        return Proposal(overlap, labels, np.arange(self.width), self.members.main_view)
 
     def _average(self, proposals: list[Proposal], labelled: Indices | None = None) -> Proposal:
         return average(proposals, self.width, self.members, labelled)

@@ -1,0 +1,78 @@
+"""How far the answers and the size bounds raise a proposal's log-odds in the vote."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from eacc._core.scores import consistency_index
+from eacc._guided import settings
+from eacc._guided.arithmetic import N_SAMPLED, sample
+from eacc._guided.model.answers import Answers
+from eacc._guided.model.cells import LEAST_PARTED
+from eacc._guided.model.members import Members
+from eacc._guided.model.proposals import NEGLIGIBLE, Bounds, Proposal
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Compares proposals with the ``incumbent``, which is the vote before anything is known."""
+
+    members: Members
+    incumbent: Proposal
+    answers: Answers
+    bounds: Bounds
+
+    @property
+    def is_open(self) -> bool:
+        """Whether a table has labels, but not for every cluster."""
+        answers, is_table = self.answers, not self.members.main_view.by_direction
+        lacks_some = answers.n_classes < self.incumbent.overlap.shape[1]
+        return is_table and len(answers.classes) > 0 and lacks_some
+
+    def weighed(self, proposal: Proposal) -> Proposal:
+        gain = self._support(proposal) + self._relief(proposal)
+        return replace(proposal, prior=proposal.prior + gain)
+
+    def _support(self, proposal: Proposal) -> float:
+        """Answers are not independent tests. Counted in full, they would leave a single voter."""
+        fit = proposal.fit(self.members.weights, self.answers)
+        overcount = np.sqrt(1 + len(self.answers.rows) / 4)
+        if not self.is_open:
+            return sum(fit) / overcount
+        # Few clusterings have the known classes, and those must lead. But the labels may all be
+        # from one corner of a class, so little is gained by shrinking it or by cutting it there.
+        overcount = np.sqrt(overcount)
+        shrinking = min((fit.tightness - self._tightness) / overcount, NEGLIGIBLE / 2)
+        cutting = np.log(cleanness(proposal, self.incumbent, self.members))
+        return (fit.agreement + self._tightness) / overcount + shrinking + cutting
+
+    @cached_property
+    def _tightness(self) -> float:
+        return self.incumbent.fit(self.members.weights, self.answers).tightness
+
+    def _relief(self, proposal: Proposal) -> float:
+        """The log-odds that it gains by meeting the bounds better than the incumbent does.
+
+        Many unrelated clusterings do, so it counts only as far as it explains the rows that move.
+        """
+        incumbent, weights = self.incumbent, self.members.weights
+        relief = incumbent.excess(weights, self.bounds) - proposal.excess(weights, self.bounds)
+        if relief > 1e-6:
+            moved = 1 - consistency_index(incumbent.labels(), proposal.labels())
+            relief *= (relief / max(moved, relief)) ** 2
+        return settings.OVERSIZE * relief
+
+
+def cleanness(proposal: Proposal, incumbent: Proposal, members: Members) -> float:
+    """1 if it parts no more neighbours than the incumbent does, and near 0 if it cuts a shape."""
+    some = sample(N_SAMPLED, len(members.weights))
+    nearest = members.graphs[incumbent.view].indices[some, :5]
+
+    def parted(each: Proposal) -> float:
+        own, theirs = (each.clusters[each.part_of_point[points]] for points in (some, nearest))
+        shares = np.bincount(own) / len(own)
+        by_chance = 1 - shares @ shares + LEAST_PARTED / 2
+        return float((np.mean(theirs != own[:, None]) + LEAST_PARTED) / by_chance)
+
+    return min(parted(incumbent) / parted(proposal), 1) ** 2
