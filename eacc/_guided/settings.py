@@ -27,7 +27,7 @@ DECISIVENESS = 40.0  # so only a ratio within a tenth of either of those leaves 
 MIXTURE_ODDS = 3.0  # for the Gaussian mixture against the linkages, if it parts no more neighbours
 SHRINKAGE = 0.05, 1.0  # mean variances added to each, of narrow rows and of wide, noisy ones
 LABEL_PULL = 15.0  # the log-odds that a label adds to a merge; a pair adds 1
-DENSE = 0.4  # of the usual density of labels; a piece with less is of no known class
+DENSE = 0.4  # of the usual density of labels; a piece or a class with less was passed over
 OVERSIZE = 15.0  # the log-odds against a clustering, for the share of rows beyond the bounds
 MISFIT = 0.1  # the chance that a good clustering is wrong about a row
 

@@ -187,6 +187,18 @@ def test_labels_from_one_corner_of_a_class_do_no_harm(label, n_features, count):
     assert adjusted_rand_score(y, model.labels_) > before - 0.03 > 0.75
 
 
+@pytest.mark.parametrize("n_features", [20, 150])
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_many_labels_of_one_class_and_a_few_of_the_others_do_no_harm(n_classes, n_features):
+    rng, y = np.random.default_rng(0), np.arange(1600) % n_classes
+    X = rng.normal(np.sqrt(8 / n_features) * rng.normal(size=(n_classes, n_features))[y])
+    model = fitted(X, n_classes)
+    before = adjusted_rand_score(y, model.labels_)
+    rows = np.union1d(np.arange(2 * n_classes), np.flatnonzero(y == 0)[::3])
+    model.recluster(partial_labels=reveal(y, rows))
+    assert adjusted_rand_score(y, model.labels_) > before - 0.03 > 0.6
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_labels_of_one_class_find_it_where_no_gap_does(seed):
     X = np.random.default_rng(seed).normal(size=(2000, 16))

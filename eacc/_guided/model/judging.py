@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from eacc._core.scores import consistency_index
+from eacc._core.types import Floats
 from eacc._guided import settings
 from eacc._guided.arithmetic import N_SAMPLED, sample
 from eacc._guided.model.answers import Answers
@@ -21,13 +22,14 @@ class Judge:
     members: Members
     incumbent: Proposal
     answers: Answers
+    attention: Floats  # paid to each class
     bounds: Bounds
 
     @property
     def is_open(self) -> bool:
-        """Whether a table has labels, but not for every cluster."""
+        """Whether a table has labels, but none or far too few for some cluster."""
         answers, is_table = self.answers, not self.members.main_view.by_direction
-        lacks_some = answers.n_classes < self.incumbent.overlap.shape[1]
+        lacks_some = self.attention.sum() < self.incumbent.overlap.shape[1]
         return is_table and len(answers.classes) > 0 and lacks_some
 
     def weighed(self, proposal: Proposal) -> Proposal:
@@ -36,7 +38,7 @@ class Judge:
 
     def _support(self, proposal: Proposal) -> float:
         """Answers are not independent tests. Counted in full, they would leave a single voter."""
-        fit = proposal.fit(self.members.weights, self.answers)
+        fit = proposal.fit(self.members.weights, self.answers, self.attention)
         overcount = np.sqrt(1 + len(self.answers.rows) / 4)
         if not self.is_open:
             return sum(fit) / overcount
@@ -49,7 +51,7 @@ class Judge:
 
     @cached_property
     def _tightness(self) -> float:
-        return self.incumbent.fit(self.members.weights, self.answers).tightness
+        return self.incumbent.fit(self.members.weights, self.answers, self.attention).tightness
 
     def _relief(self, proposal: Proposal) -> float:
         """The log-odds that it gains by meeting the bounds better than the incumbent does.

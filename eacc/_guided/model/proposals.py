@@ -61,7 +61,7 @@ class Proposal:
         shares = self.shares(weights)
         return float(abs(shares - shares.clip(*bounds)).sum())
 
-    def fit(self, weights: Table, answers: Answers) -> Fit:
+    def fit(self, weights: Table, answers: Answers, attention: Floats) -> Fit:
         """Users may give only must-links, or label only some classes. One giant cluster agrees with
         all of those, but no more than it would by chance."""
         shares, misfit = self.shares(weights, answers.n_classes), settings.MISFIT
@@ -70,10 +70,10 @@ class Proposal:
         order = answers.class_order(memberships, shares)
         with_labels = memberships[answers.labelled, order[answers.classes]]
         with_pairs = answers.agreement(*memberships[answers.pairs.T])
-        covered, together = shares[order[: answers.n_classes]].sum(), shares @ shares
+        covered, together = shares[order[: answers.n_classes]] @ attention, shares @ shares
         by_chance = np.where(answers.pulls > 0, together, 1 - together)
         # Stray labels must cost little beside unknown classes, or it would pay to swallow those.
-        named = answers.n_classes / len(shares)
+        named = attention.sum() / len(shares)
         stray = misfit + 1 - named
         of_labels = np.log(with_labels + stray / len(shares))
         of_pairs = np.log((with_pairs + misfit) / (by_chance + misfit))

@@ -15,6 +15,7 @@ from eacc._guided import settings
 from eacc._guided.arithmetic import Table, indicator
 from eacc._guided.features.views import View
 from eacc._guided.model.answers import Answers
+from eacc._guided.model.attention import Attention, measure_attention
 from eacc._guided.model.cells import Cells
 from eacc._guided.model.judging import Judge, cleanness
 from eacc._guided.model.members import Members
@@ -60,7 +61,8 @@ class Vote:
         A ``level`` is a clustering of the points that wins unless the answers are against it. If
         ``guided``, the answers and bounds also steer the members' merges.
         """
-        judge = Judge(self.members, self._incumbent, answers, bounds)
+        attention = self.attention(answers).of_classes
+        judge = Judge(self.members, self._incumbent, answers, attention, bounds)
         incumbent = replace(self._incumbent, prior=self._lead * (judge.is_open or not answers))
         if level is not None:
             parts = indicator(level, self.width)
@@ -82,6 +84,12 @@ class Vote:
             weighed = [judge.weighed(each) for each in proposals]
             winner = self._average(weighed, answers.points[answers.labelled])
         return self._by_class(winner, answers), winner.view
+
+    def attention(self, answers: Answers) -> Attention:
+        if not answers.n_classes:
+            return Attention(0, np.ones(0))
+        votes = self._by_class(self._incumbent, answers)
+        return measure_attention(answers, votes, self.members.weights)
 
     def _by_class(self, proposal: Proposal, answers: Answers) -> Table:
         """Its votes, with class ``c`` in column ``c``."""
