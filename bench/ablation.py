@@ -6,6 +6,7 @@ that it bears on, and a set counts only if the part changes its result.
 
 import math
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -15,10 +16,17 @@ from joblib import Parallel, delayed
 from measure import print_table
 from trust import scores, set_names
 
-from eacc._guided import settings
 
-# The settings under which a part does nothing. Most of those for columns matter only on tables with
-# such columns, where the tests try them.
+def _unguided(cells: Any, width: int, even: bool, *_: Any) -> Any:
+    return cells.merge(width, even)
+
+
+def _no_say(vote: Any, _: Any) -> Any:
+    return replace(vote._incumbent, prior=-math.inf)
+
+
+# The settings, or stand-ins for code, under which a part does nothing. Most of those for columns
+# matter only on tables with such columns, where the tests try them.
 WITHOUT: dict[str, tuple[dict[str, Any], list[str]]] = {
     "Quieting a lone category": ({"ECHO": 1e-9}, ["told", "half"]),
     "The other views": ({"MEMBERS": ("ranged",) * 8}, ["told", "pairs", "half"]),
@@ -26,7 +34,15 @@ WITHOUT: dict[str, tuple[dict[str, Any], list[str]]] = {
     "The mixture in the vote": ({"MIXTURE_ODDS": 1e-9}, ["told", "half"]),
     "k-means in the vote": ({"COMPACT": 1e9}, ["told", "half"]),
     "The pull of labels on merges": ({"LABEL_PULL": 0}, ["half"]),
-    "Keeping known classes to labelled pieces": ({"DENSE": -1}, ["half"]),
+    "Keeping known classes to labelled pieces": (
+        {"model.cells.Cells.around_labels": _unguided},
+        ["half"],
+    ),
+    "Seeded k-means in the vote": ({"model.voting.Vote._seeded": _no_say}, ["half"]),
+    "Allowing for uneven answers": (
+        {"model.attention.chdtrc": lambda *_: 1},
+        ["uneven", "one group"],
+    ),
     "Bounds as evidence": ({"OVERSIZE": 0}, ["sizes"]),
     "The regressions": ({"RIDGE": 1e9}, ["half", "all sloppy"]),
     "The stretched view of wide rows": ({"STANDS_OUT": math.inf}, ["all sloppy"]),
@@ -42,7 +58,8 @@ def _gains(name: str, folder: Path | None, seed: int) -> list[float]:
     situations = sorted({each for _, some in WITHOUT.values() for each in some})
     whole, gains = dict(zip(situations, scores(name, folder, seed, situations), strict=True)), []
     for changes, some in WITHOUT.values():
-        with patch.dict(vars(settings), changes):
+        [(key, value)] = changes.items()
+        with patch(f"eacc._guided.{'settings.' * key.isupper()}{key}", value):
             less = scores(name, folder, seed, some)
         gains.append(np.mean([whole[each] for each in some]) - np.mean(less))
     return gains

@@ -36,6 +36,9 @@ SITUATIONS = {
     "chosen": "up to 300 labels that the model asks for",
     "chosen sloppy": "the same, a quarter of them wrong",
     "all sloppy": "the number, and a label for every row, a quarter of them wrong",
+    "uneven": "the number, labels for a third of one class, and two for each other",
+    "corner": "the number, and up to 30 labels from one corner of one class",
+    "one group": "the number, and up to 150 must-links within one class",
 }
 SETS = """banking77 clinc150 stackoverflow massive_intent@mpnet stackexchange@mpnet fashion pbmc
 worm mushroom crx heart splice spambase led7digit pendigits segment satimage optdigits wine ecoli
@@ -211,8 +214,29 @@ class Trial:
                     model = self.recluster(**answer_pairs(self.y, pairs))
             case "all sloppy":
                 self.recluster(self.answers(WRONG_SHARE))
+            case "uneven":
+                known, rows = np.full(len(self.y), -1), self.rng(3).permutation(len(self.y))
+                firsts = pd.Series(rows).groupby(self.y[rows]).head(2)
+                rows = np.r_[firsts, self._one_class()[::3]]
+                known[rows] = self.y[rows]
+                self.recluster(known)
+            case "corner":
+                known, rows = np.full(len(self.y), -1), self._one_class()
+                by_distance = np.argsort(
+                    euclidean_distances(self.plain[rows[:1]], self.plain[rows])[0]
+                )
+                known[rows[by_distance[: min(30, len(rows) // 3 + 1)]]] = 0
+                self.recluster(known)
+            case "one group":
+                rows = self._one_class()[: self.budget]
+                self.recluster(must_link=rows[: len(rows) // 2 * 2].reshape(-1, 2))
             case _:
                 raise ValueError(f"{situation!r} is not one of {list(SITUATIONS)}.")
+
+    def _one_class(self) -> Indices:
+        """The rows of a random row's class, shuffled."""
+        rng = self.rng(4)
+        return rng.permutation(np.flatnonzero(self.y == rng.choice(self.y)))
 
     def _half_known(self) -> Indices:
         in_half = self.rng(1).permutation(self.n_classes)[self.y] < self.n_classes / 2

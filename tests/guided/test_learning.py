@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from guided_cases import fitted, judge, reveal, score, wide_rows
 from scipy import sparse
+from scipy.spatial import KDTree
 from sklearn.datasets import load_digits, load_iris, load_wine, make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from sklearn.preprocessing import scale
@@ -197,6 +198,26 @@ def test_many_labels_of_one_class_and_a_few_of_the_others_do_no_harm(n_classes, 
     rows = np.union1d(np.arange(2 * n_classes), np.flatnonzero(y == 0)[::3])
     model.recluster(partial_labels=reveal(y, rows))
     assert adjusted_rand_score(y, model.labels_) > before - 0.03 > 0.6
+
+
+@pytest.mark.parametrize("n_features", [20, 150])
+@pytest.mark.parametrize("seed", range(2))
+def test_must_links_within_one_class_do_no_harm(seed, n_features):
+    rng, y = np.random.default_rng(seed), np.arange(1600) % 2
+    X = rng.normal(4 * y[:, None] / np.sqrt(n_features), size=(1600, n_features))
+    model = fitted(X, 2)
+    before = adjusted_rand_score(y, model.labels_)
+    model.recluster(must_link=2 * rng.permutation(800)[:200].reshape(-1, 2))
+    assert adjusted_rand_score(y, model.labels_) > before - 0.03 > 0.7
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_must_links_between_neighbours_do_not_even_out_the_sizes(seed):
+    X, y = make_blobs([600, 220, 70], centers=[(0, 0), (9, 0), (9, 5)], random_state=seed)
+    rows = np.arange(0, len(X), 5)
+    pairs = np.c_[rows, KDTree(X).query(X[rows], [6])[1]]
+    model = fitted(X, 3, must_link=pairs[y[pairs[:, 0]] == y[pairs[:, 1]]])
+    assert adjusted_rand_score(y, model.labels_) > 0.95
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -14,6 +14,7 @@ from eacc import consistency_index
 from eacc._core.inputs.dataset import Dataset
 from eacc._guided import settings
 from eacc._guided.features.views import Views
+from eacc._guided.model.cells import Cells
 from eacc._guided.questions import pairs
 
 
@@ -113,16 +114,23 @@ def test_a_part_raises_the_score(without, data, kind, budget):
 
 
 @pytest.mark.parametrize(
-    ("without", "data"), [({"LABEL_PULL": 0}, paired_blobs), ({"DENSE": -1}, close_topics)]
+    ("owner", "name", "stand_in", "data"),
+    [
+        (settings, "LABEL_PULL", 0, paired_blobs),
+        (Cells, "around_labels", lambda cells, *args: cells.merge(*args[:2]), close_topics),
+    ],
 )
-def test_a_part_helps_when_half_of_the_classes_are_known(without, data):
+def test_a_part_helps_when_half_of_the_classes_are_known(owner, name, stand_in, data, monkeypatch):
     X, y = data()
     known = reveal(y, np.flatnonzero(y % 2)[::8])
 
-    def measure(seed):
-        return consistency_index(y, fitted(X, y.max() + 1, seed, partial_labels=known).labels_)
+    def mean_score():
+        models = (fitted(X, y.max() + 1, seed, partial_labels=known) for seed in range(4))
+        return np.mean([consistency_index(y, model.labels_) for model in models])
 
-    assert gain(measure, without) > 0.005
+    whole = mean_score()
+    monkeypatch.setattr(owner, name, stand_in)
+    assert whole > mean_score() + 0.005
 
 
 @pytest.mark.parametrize("case", [(4, 1, 0.3), (3, 1, 0.5), (2, 1, 0.6), (2, 2, 0.6), (1, 3, 0.7)])

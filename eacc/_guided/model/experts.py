@@ -3,10 +3,11 @@
 import numpy as np
 
 from eacc._core.types import Floats
+from eacc._guided import settings
 from eacc._guided.arithmetic import N_SAMPLED, Table, sample
 from eacc._guided.features.views import View
 from eacc._guided.model.answers import Answers
-from eacc._guided.model.attention import Attention
+from eacc._guided.model.attention import measure_attention
 from eacc._guided.model.members import Members
 from eacc._guided.model.regression import Regression
 
@@ -70,9 +71,7 @@ class Experts:
         return self._views[best], self._tables[best]
 
 
-def choose_anchors(
-    votes: Table, weights: Table, answers: Answers, targets: Table, attention: Attention
-) -> Table:
+def choose_anchors(votes: Table, weights: Table, answers: Answers, targets: Table) -> Table:
     """For each point, the answers that its vote stands for: mostly none.
 
     Clusters that have no answer, or far too few, get them as densely as the others have real ones.
@@ -81,8 +80,10 @@ def choose_anchors(
     sizes, answered = weights @ votes + 1e-6, targets.sum(axis=0)
     seen = answered >= 0.5
     density = answered.sum() / sizes[seen].sum() if seen.any() else 0
-    lacking = np.pad(1 - attention.of_classes, (0, len(seen) - answers.n_classes))
-    due = np.where(seen, attention.density * lacking, density)[votes.argmax(axis=1)] * weights
+    # The votes blur the clusters of paired rows, so their counts look more even than they are.
+    enough = settings.DENSE ** answers.has_label.mean()
+    usual, attention = measure_attention(answers.points, answered, votes, weights, enough)
+    due = np.where(seen, usual * (1 - attention), density)[votes.argmax(axis=1)] * weights
     # Where a few of very many equal rows have an answer, the others have not been overlooked.
     due[due < 2 * np.bincount(answers.points, minlength=len(due))] = 0
     return np.floor(due + np.random.default_rng(0).random(len(due))).astype(np.float32)

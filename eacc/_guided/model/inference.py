@@ -88,7 +88,7 @@ def form_beliefs(vote: Vote, answers: Answers, bounds: Bounds, level: Indices | 
     if not answers.has_label.all():  # only the classes keep their columns from vote to vote
         moves = divide(unseen.T @ votes, unseen.sum(axis=0)[:, None])
         honest = np.where(answers.has_label[:, None], honest, honest @ moves)
-    anchored = choose_anchors(votes, members.weights, answers, known, vote.attention(answers))
+    anchored = choose_anchors(votes, members.weights, answers, known)
     experts = Experts(members, view, votes, answers, known, honest, anchored, model.trust(rates))
     weights, _ = stack(experts.scores, model, rates)
     if answers.n_classes == 1 and not len(answers.pairs):  # nothing has tested the regressions

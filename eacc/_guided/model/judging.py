@@ -12,7 +12,7 @@ from eacc._guided.arithmetic import N_SAMPLED, sample
 from eacc._guided.model.answers import Answers
 from eacc._guided.model.cells import LEAST_PARTED
 from eacc._guided.model.members import Members
-from eacc._guided.model.proposals import NEGLIGIBLE, Bounds, Proposal
+from eacc._guided.model.proposals import Bounds, Proposal
 
 
 @dataclass(frozen=True)
@@ -37,17 +37,20 @@ class Judge:
         return replace(proposal, prior=proposal.prior + gain)
 
     def _support(self, proposal: Proposal) -> float:
-        """Answers are not independent tests. Counted in full, they would leave a single voter."""
+        """Answers are not independent tests. Counted in full, they would leave a single voter.
+
+        Nor need they be about random rows. Labels from one corner of a class, or must-links between
+        neighbours, suit any small clusters, so in a table little is gained by having those.
+        """
         fit = proposal.fit(self.members.weights, self.answers, self.attention)
-        overcount = np.sqrt(1 + len(self.answers.rows) / 4)
-        if not self.is_open:
-            return sum(fit) / overcount
-        # Few clusterings have the known classes, and those must lead. But the labels may all be
-        # from one corner of a class, so little is gained by shrinking it or by cutting it there.
-        overcount = np.sqrt(overcount)
-        shrinking = min((fit.tightness - self._tightness) / overcount, NEGLIGIBLE / 2)
-        cutting = np.log(cleanness(proposal, self.incumbent, self.members))
-        return (fit.agreement + self._tightness) / overcount + shrinking + cutting
+        overcount, cutting = np.sqrt(1 + len(self.answers.rows) / 4), 0
+        if self.is_open:  # few clusterings have the known classes, and those must lead
+            overcount = np.sqrt(overcount)
+            cutting = np.log(cleanness(proposal, self.incumbent, self.members))
+        tightness = fit.tightness
+        if not self.members.main_view.by_direction:  # among wide rows it keeps known classes small
+            tightness = min(tightness, self._tightness + overcount)  # a log-odds of 1 at most
+        return float((fit.agreement + tightness) / overcount + cutting)
 
     @cached_property
     def _tightness(self) -> float:

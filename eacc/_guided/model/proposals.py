@@ -28,7 +28,7 @@ class Fit(NamedTuple):
     """Their sum is the log of how much better than chance a clustering explains the answers."""
 
     agreement: float
-    tightness: float  # the higher, the fewer rows the labelled classes take up
+    tightness: float  # the higher, the less of that agreement its sizes alone would give
 
 
 @dataclass(frozen=True)
@@ -70,15 +70,17 @@ class Proposal:
         order = answers.class_order(memberships, shares)
         with_labels = memberships[answers.labelled, order[answers.classes]]
         with_pairs = answers.agreement(*memberships[answers.pairs.T])
+        # Where the answers lean one way, a breach must cost little, or a giant cluster would win.
+        named, counted = attention.sum() / len(shares), np.abs(answers.pulls)
+        joined = counted @ (answers.pulls > 0) / max(counted.sum(), 1)
+        stray, broken = misfit + 1 - named, misfit + max(joined - 0.5, 0) * (answers.pulls > 0)
+        agreement = np.log(with_labels + stray / len(shares)).sum()
+        agreement += counted @ np.log(with_pairs + broken)
+
         covered, together = shares[order[: answers.n_classes]] @ attention, shares @ shares
-        by_chance = np.where(answers.pulls > 0, together, 1 - together)
-        # Stray labels must cost little beside unknown classes, or it would pay to swallow those.
-        named = attention.sum() / len(shares)
-        stray = misfit + 1 - named
-        of_labels = np.log(with_labels + stray / len(shares))
-        of_pairs = np.log((with_pairs + misfit) / (by_chance + misfit))
-        tightness = -xlogy(len(of_labels), covered + stray * named)
-        return Fit(float(of_labels.sum() + np.abs(answers.pulls) @ of_pairs), float(tightness))
+        by_chance = xlogy(len(with_labels), covered + stray * named)
+        by_chance += counted @ np.log(np.where(answers.pulls > 0, together, 1 - together) + broken)
+        return Fit(float(agreement), -float(by_chance))
 
 
 def average(

@@ -10,12 +10,12 @@ import numpy as np
 from scipy.special import expit
 
 from eacc._core.parallel import map_blocks
-from eacc._core.types import Indices
+from eacc._core.types import Floats, Indices
 from eacc._guided import settings
 from eacc._guided.arithmetic import Table, indicator
 from eacc._guided.features.views import View
 from eacc._guided.model.answers import Answers
-from eacc._guided.model.attention import Attention, measure_attention
+from eacc._guided.model.attention import measure_attention
 from eacc._guided.model.cells import Cells
 from eacc._guided.model.judging import Judge, cleanness
 from eacc._guided.model.members import Members
@@ -61,8 +61,7 @@ class Vote:
         A ``level`` is a clustering of the points that wins unless the answers are against it. If
         ``guided``, the answers and bounds also steer the members' merges.
         """
-        attention = self.attention(answers).of_classes
-        judge = Judge(self.members, self._incumbent, answers, attention, bounds)
+        judge = Judge(self.members, self._incumbent, answers, self._attention(answers), bounds)
         incumbent = replace(self._incumbent, prior=self._lead * (judge.is_open or not answers))
         if level is not None:
             parts = indicator(level, self.width)
@@ -85,11 +84,13 @@ class Vote:
             winner = self._average(weighed, answers.points[answers.labelled])
         return self._by_class(winner, answers), winner.view
 
-    def attention(self, answers: Answers) -> Attention:
+    def _attention(self, answers: Answers) -> Floats:
+        """That which the labels paid to each class."""
         if not answers.n_classes:
-            return Attention(0, np.ones(0))
-        votes = self._by_class(self._incumbent, answers)
-        return measure_attention(answers, votes, self.members.weights)
+            return np.ones(0)
+        points, votes = answers.points[answers.labelled], self._by_class(self._incumbent, answers)
+        counts = np.bincount(answers.classes, minlength=answers.n_classes)
+        return measure_attention(points, counts, votes, self.members.weights, settings.DENSE).shares
 
     def _by_class(self, proposal: Proposal, answers: Answers) -> Table:
         """Its votes, with class ``c`` in column ``c``."""
