@@ -14,7 +14,7 @@ from eacc._guided.arithmetic import Table
 
 
 class Attention(NamedTuple):
-    density: float  # of the answers, as the median one sees it
+    density: float  # of the answers in the class that has most
     shares: Floats  # 1, or less for a class that was largely passed over
 
 
@@ -23,21 +23,20 @@ def measure_attention(
 ) -> Attention:
     """Answers about the ``points`` put ``counts[c]`` of them in column ``c`` of the ``votes``.
 
-    A class was passed over if its answers lie less than ``enough`` times as densely as usual. Or it
-    is rare, and the votes are wrong about its size. But answers about random rows would then still
-    be spread evenly over the clusters, by a G-test.
+    If no other class has ``enough`` times the answers of the first, those where they lie less than
+    ``enough`` times as densely were passed over. Or they are rare, and the votes are wrong about
+    their sizes. But answers about random rows would then be spread evenly, by a G-test.
     """
+    known, first, even = np.flatnonzero(counts >= 0.5), counts.argmax(), np.ones(len(counts))
+    if len(known) < 2 or counts[first] <= 1 or np.sum(counts > enough * counts[first]) > 1:
+        return Attention(0, even)
     clusters, width = votes.argmax(axis=1), votes.shape[1]
-    known = np.flatnonzero(counts >= 0.5)
     due = np.bincount(clusters, weights, width)[known] + 1e-6
     found = np.bincount(clusters[points], minlength=width)[known]
     surprise = 2 * rel_entr(found, found.sum() * due / due.sum()).sum()
-
+    if chdtrc(len(known) - 1, surprise) > settings.MISFIT:
+        return Attention(0, even)
     sizes = np.maximum((weights @ votes)[: len(counts)], counts) + 1e-6
-    densities = (counts - 1).clip(0) / sizes
-    order = np.argsort(densities)
-    density = float(densities[order[np.searchsorted(counts[order].cumsum(), counts.sum() / 2)]])
-    if not (density > 0 and len(known) > 1 and chdtrc(len(known) - 1, surprise) < settings.MISFIT):
-        return Attention(density, np.ones(len(counts)))
+    density = float((counts[first] - 1) / sizes[first])
     most = (counts + np.sqrt(counts) + 1) / sizes  # with a standard error
     return Attention(density, np.minimum(most / (enough * density), 1))
