@@ -99,10 +99,10 @@ CASES = [
 ]
 
 
-def gain(measure, without):
+def gain(measure, without, owner=settings):
     """How much higher a measure is than with the settings ``without``, over four seeds."""
     whole = np.mean([measure(seed) for seed in range(4)])
-    with patch.dict(vars(settings), without):
+    with patch.multiple(owner, **without):
         return whole - np.mean([measure(seed) for seed in range(4)])
 
 
@@ -114,23 +114,20 @@ def test_a_part_raises_the_score(without, data, kind, budget):
 
 
 @pytest.mark.parametrize(
-    ("owner", "name", "stand_in", "data"),
+    ("owner", "without", "data"),
     [
-        (settings, "LABEL_PULL", 0, paired_blobs),
-        (Cells, "around_labels", lambda cells, *args: cells.merge(*args[:2]), close_topics),
+        (settings, {"LABEL_PULL": 0}, paired_blobs),
+        (Cells, {"around_labels": lambda cells, *args: cells.merge(*args[:2])}, close_topics),
     ],
 )
-def test_a_part_helps_when_half_of_the_classes_are_known(owner, name, stand_in, data, monkeypatch):
+def test_a_part_helps_when_half_of_the_classes_are_known(owner, without, data):
     X, y = data()
     known = reveal(y, np.flatnonzero(y % 2)[::8])
 
-    def mean_score():
-        models = (fitted(X, y.max() + 1, seed, partial_labels=known) for seed in range(4))
-        return np.mean([consistency_index(y, model.labels_) for model in models])
+    def measure(seed):
+        return consistency_index(y, fitted(X, y.max() + 1, seed, partial_labels=known).labels_)
 
-    whole = mean_score()
-    monkeypatch.setattr(owner, name, stand_in)
-    assert whole > mean_score() + 0.005
+    assert gain(measure, without, owner) > 0.005
 
 
 @pytest.mark.parametrize("case", [(4, 1, 0.3), (3, 1, 0.5), (2, 1, 0.6), (2, 2, 0.6), (1, 3, 0.7)])

@@ -18,17 +18,23 @@ class Attention(NamedTuple):
     shares: Floats  # 1, or less for a class that was largely passed over
 
 
+def one_leads(counts: Array, enough: float) -> bool:
+    """Whether several classes have answers, but no second has ``enough`` times the first's."""
+    most = counts.max(initial=0)
+    return bool(most > 1 and np.sum(counts >= 0.5) > 1 and np.sum(counts > enough * most) <= 1)
+
+
 def measure_attention(
     points: Indices, counts: Array, votes: Table, weights: Table, enough: float
 ) -> Attention:
     """Answers about the ``points`` put ``counts[c]`` of them in column ``c`` of the ``votes``.
 
-    If no other class has ``enough`` times the answers of the first, those where they lie less than
-    ``enough`` times as densely were passed over. Or they are rare, and the votes are wrong about
-    their sizes. But answers about random rows would then be spread evenly, by a G-test.
+    If `one_leads`, the classes where they lie less than ``enough`` times as densely were passed
+    over. Or those are rare, and the votes are wrong about their sizes. But answers about random
+    rows would then be spread evenly, by a G-test.
     """
     known, first, even = np.flatnonzero(counts >= 0.5), counts.argmax(), np.ones(len(counts))
-    if len(known) < 2 or counts[first] <= 1 or np.sum(counts > enough * counts[first]) > 1:
+    if not one_leads(counts, enough):
         return Attention(0, even)
     clusters, width = votes.argmax(axis=1), votes.shape[1]
     due = np.bincount(clusters, weights, width)[known] + 1e-6

@@ -15,6 +15,25 @@ from eacc._guided.model.members import Members
 from eacc._guided.model.proposals import Bounds, Proposal
 
 
+class Cleanness:
+    """1 if a proposal parts no more neighbours than the incumbent; near 0 if it cuts a shape."""
+
+    def __init__(self, incumbent: Proposal, members: Members) -> None:
+        self._some = sample(N_SAMPLED, len(members.weights))
+        self._nearest = members.graphs[incumbent.view].indices[self._some, :5]
+        self._bar = self._parted(incumbent)
+
+    def of(self, proposal: Proposal) -> float:
+        return min(self._bar / self._parted(proposal), 1) ** 2
+
+    def _parted(self, proposal: Proposal) -> float:
+        own = proposal.clusters[proposal.part_of_point[self._some]]
+        theirs = proposal.clusters[proposal.part_of_point[self._nearest]]
+        shares = np.bincount(own) / len(own)
+        by_chance = 1 - shares @ shares + LEAST_PARTED / 2
+        return float((np.mean(theirs != own[:, None]) + LEAST_PARTED) / by_chance)
+
+
 @dataclass(frozen=True)
 class Judge:
     """Compares proposals with the ``incumbent``, which is the vote before anything is known."""
@@ -46,11 +65,15 @@ class Judge:
         overcount, cutting = np.sqrt(1 + len(self.answers.rows) / 4), 0
         if self.is_open:  # few clusterings have the known classes, and those must lead
             overcount = np.sqrt(overcount)
-            cutting = np.log(cleanness(proposal, self.incumbent, self.members))
+            cutting = np.log(self._cleanness.of(proposal))
         tightness = fit.tightness
         if not self.members.main_view.by_direction:  # among wide rows it keeps known classes small
             tightness = min(tightness, self._tightness + overcount)  # a log-odds of 1 at most
         return float((fit.agreement + tightness) / overcount + cutting)
+
+    @cached_property
+    def _cleanness(self) -> Cleanness:
+        return Cleanness(self.incumbent, self.members)
 
     @cached_property
     def _tightness(self) -> float:
@@ -67,17 +90,3 @@ class Judge:
             moved = 1 - consistency_index(incumbent.labels(), proposal.labels())
             relief *= (relief / max(moved, relief)) ** 2
         return settings.OVERSIZE * relief
-
-
-def cleanness(proposal: Proposal, incumbent: Proposal, members: Members) -> float:
-    """1 if it parts no more neighbours than the incumbent does, and near 0 if it cuts a shape."""
-    some = sample(N_SAMPLED, len(members.weights))
-    nearest = members.graphs[incumbent.view].indices[some, :5]
-
-    def parted(each: Proposal) -> float:
-        own, theirs = (each.clusters[each.part_of_point[points]] for points in (some, nearest))
-        shares = np.bincount(own) / len(own)
-        by_chance = 1 - shares @ shares + LEAST_PARTED / 2
-        return float((np.mean(theirs != own[:, None]) + LEAST_PARTED) / by_chance)
-
-    return min(parted(incumbent) / parted(proposal), 1) ** 2

@@ -54,7 +54,7 @@ def refine(points: Table, weights: Table, start: Table) -> Table:
 
 def kmeans(points: Table, weights: Table, width: int) -> Indices:
     """The best of a few short runs on a sample. scikit-learn's own would start OpenMP's threads."""
-    chosen = sample(max(N_SAMPLED // 2, _SAMPLED_PER_CLUSTER * width), len(points))
+    chosen = _sample_for_kmeans(len(points), width)
     some, weights, runs = points[chosen], weights[chosen], []
     for seed in range(3):
         count = min(width, len(some))
@@ -70,7 +70,7 @@ def seeded_kmeans(
     points: Table, weights: Table, start: Indices, known: Indices, classes: Indices, width: int
 ) -> Indices:
     """From the clusters ``start``, but each class stays near the mean of its ``known`` points."""
-    chosen = sample(max(N_SAMPLED // 2, _SAMPLED_PER_CLUSTER * width), len(points))
+    chosen = _sample_for_kmeans(len(points), width)
     some, weights, labels = points[chosen], weights[chosen], start[chosen]
     counts = np.bincount(classes, minlength=width)[:, None]
     sums = indicator(classes, width).T @ points[known]
@@ -80,6 +80,10 @@ def seeded_kmeans(
         middles = (sums + settings.FEW_LABELS * free) / (counts + settings.FEW_LABELS)
         labels = squared_distances(some, middles).argmin(axis=1)
     return squared_distances(points, middles).argmin(axis=1)
+
+
+def _sample_for_kmeans(n_points: int, width: int) -> Indices:
+    return sample(max(N_SAMPLED // 2, _SAMPLED_PER_CLUSTER * width), n_points)
 
 
 def explained(points: Table, weights: Table, labels: Indices) -> float:

@@ -15,9 +15,9 @@ from eacc._guided import settings
 from eacc._guided.arithmetic import Table, indicator
 from eacc._guided.features.views import View
 from eacc._guided.model.answers import Answers
-from eacc._guided.model.attention import measure_attention
+from eacc._guided.model.attention import measure_attention, one_leads
 from eacc._guided.model.cells import Cells
-from eacc._guided.model.judging import Judge, cleanness
+from eacc._guided.model.judging import Cleanness, Judge
 from eacc._guided.model.members import Members
 from eacc._guided.model.mixture import explained, kmeans, refine, seeded_kmeans
 from eacc._guided.model.proposals import NEGLIGIBLE, Bounds, Proposal, average
@@ -86,10 +86,10 @@ class Vote:
 
     def _attention(self, answers: Answers) -> Floats:
         """That which the labels paid to each class."""
-        if not answers.n_classes:
-            return np.ones(0)
-        points, votes = answers.points[answers.labelled], self._by_class(self._incumbent, answers)
         counts = np.bincount(answers.classes, minlength=answers.n_classes)
+        if not one_leads(counts, settings.DENSE):  # which spares a copy of all the votes
+            return np.ones(answers.n_classes)
+        points, votes = answers.points[answers.labelled], self._by_class(self._incumbent, answers)
         return measure_attention(points, counts, votes, self.members.weights, settings.DENSE).shares
 
     def _by_class(self, proposal: Proposal, answers: Answers) -> Table:
@@ -135,7 +135,7 @@ class Vote:
         members, incumbent = self.members, self._incumbent
         mixture = refine(members.table(members.main_view), members.weights, incumbent.overlap)
         proposal = Proposal.of_table(mixture, incumbent.view)
-        odds = settings.MIXTURE_ODDS * cleanness(proposal, incumbent, members)
+        odds = settings.MIXTURE_ODDS * Cleanness(incumbent, members).of(proposal)
         return proposal, float(np.log(odds))
 
     def _kmeans(self) -> tuple[Proposal, float]:
